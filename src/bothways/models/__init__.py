@@ -1,0 +1,1 @@
+"""The encoder and the cross-encoder, on ONNX Runtime."""

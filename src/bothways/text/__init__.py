@@ -1,0 +1,1 @@
+"""Analysis, passage splitting and highlights."""

@@ -1,0 +1,176 @@
+"""Turn text into the terms that the keyword arm indexes.
+
+Text is cut into pieces at ASCII separators, and each piece is analysed on its own. So a build
+analyses each distinct piece once, and finds the pieces in a kernel.
+"""
+
+import itertools
+import re
+import threading
+import unicodedata
+from collections.abc import Callable, Iterator
+from functools import cache
+
+import regex
+import Stemmer
+import xxhash
+
+from bothways.errors import InputError
+from bothways.text.languages import language_name
+
+# Raise the first number with any change to the terms of a text: indexes then analyse their text again.
+ANALYSIS_VERSION = f"1/stemmer {Stemmer.version()}/unicode {unicodedata.unidata_version}"
+
+PIECE_PUNCTUATION = "-_./&'+#"
+PIECE = re.compile(rf"[0-9A-Za-z{re.escape(PIECE_PUNCTUATION)}\x80-\U0010ffff]+")
+LONGEST_TERM = 80
+LONGEST_CODE = 24  # longer runs of letters and digits are hashes or data, whose parts mean nothing
+
+# Scripts that put no spaces between words, and Korean, whose words carry particles.
+_UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]&&[\p{L}\p{M}\p{Nl}]]"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
+_WORD = rf"{_LETTER}[{_LETTER}\p{{M}}]*+(?:'{_LETTER}[{_LETTER}\p{{M}}]*+)*+(?:(?<=\p{{L}})(?:\+\+|#(?!{_LETTER})))?+"
+TOKEN = regex.compile(rf"(?P<run>{_UNSPACED}++)|{_WORD}(?:(?:[-./&]|_++){_WORD})*+", regex.V1)
+CHARACTER = regex.compile(r"\P{M}\p{M}*+")
+_ASCII_WORD = r"[0-9A-Za-z]++(?:'[0-9A-Za-z]++)*+(?:(?<=[A-Za-z])(?:\+\+|#(?![0-9A-Za-z])))?+"
+_ASCII_TOKEN = re.compile(rf"{_ASCII_WORD}(?:(?:[-./&]|_++){_ASCII_WORD})*+")
+
+# A compound comes apart at these in turn, and each level that splits is also kept joined.
+_JOINTS = (re.compile("/"), re.compile(r"\.(?:(?<!\d\.)|(?!\d))"), re.compile(r"[-_&]+"), re.compile(r"\."))
+_ANY_JOINT = re.compile(r"[-_&/']|\.(?:(?<!\d\.)|(?!\d))")
+_INNER_BOUNDARY = regex.compile(
+    r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})", regex.V1
+)
+_ELISION = re.compile(r"^(?:[cdjlmnst]|qu|[a-z]{1,4}ll|un)'(?=\w{2})|'s$", re.IGNORECASE)
+_DIGIT = re.compile(r"\d")
+
+# Soft hyphens, joiners and direction marks; Arabic and Hebrew vowel points, which writers mostly omit.
+_UNWRITTEN = regex.compile(
+    r"[[\p{Cf}--\u200b]\ufe00-\ufe0f\u0640\u064b-\u0652\u0670\u0591-\u05bd\u05c1\u05c2]", regex.V1
+)
+_PLAIN_PUNCTUATION = str.maketrans("\u2010\u2011\u2012\u2013\u2212\u2019\u02bc™℠", "-----''  ")
+_UNACCENTED = {
+    **dict.fromkeys(range(0x300, 0x370)),
+    **str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i", "æ": "ae", "œ": "oe", "þ": "th"}),
+}
+_FOREIGN_DIGIT = regex.compile(r"[\d--0-9]", regex.V1)
+
+
+def analyze(text: str, language: str = "english") -> list[str]:
+    """The terms that an index holds for `text`."""
+    return analyzer_for(language_name(language))(text)
+
+
+@cache
+def analyzer_for(language: str) -> "Analyzer":
+    return Analyzer(language)
+
+
+class Analyzer:
+    """The built-in analysis for one language."""
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+        self._has_stemmer = language in Stemmer.algorithms()
+        self._thread = threading.local()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return analyzer_for, (self.language,)
+
+    def __call__(self, text: str) -> list[str]:
+        return [term for piece in PIECE.findall(text) for term in self.piece_terms(piece)]
+
+    def stems(self, words: list[str]) -> list[str]:
+        return self._stemmer().stemWords(words) if self._has_stemmer else words
+
+    def _stemmer(self) -> Stemmer.Stemmer:
+        try:
+            return self._thread.stemmer
+        except AttributeError:  # a stemmer must not be shared between threads
+            self._thread.stemmer = Stemmer.Stemmer(self.language, 0)
+            return self._thread.stemmer
+
+    def piece_terms(self, piece: str) -> list[str]:
+        return [term for token, unspaced in tokens(piece) for term in self.token_terms(token, unspaced)]
+
+    def token_terms(self, token: str, unspaced: bool) -> list[str]:
+        """The terms of one token. Those for the token as a whole come last."""
+        return grams(token) if unspaced else self._compound_terms(token, 0)
+
+    def _compound_terms(self, token: str, level: int) -> list[str]:
+        if not token.isalnum():
+            for depth in range(level, len(_JOINTS)):
+                if len(parts := _JOINTS[depth].split(token)) > 1:
+                    terms = [term for part in parts for term in self._compound_terms(part, depth + 1)]
+                    return terms + self.word_terms(joined(token)) if len(token) <= LONGEST_TERM else terms
+            if "'" in token:
+                token = _ELISION.sub("", token).replace("'", "")
+        if token.isdigit() or (token.isalpha() and (token[1:].islower() or token.isupper())):
+            return self.word_terms(token)
+        parts = inner_parts(token) if len(token) <= (LONGEST_TERM if token.isalpha() else LONGEST_CODE) else []
+        return [term for word in ([*parts, token] if len(parts) > 1 else [token]) for term in self.word_terms(word)]
+
+    def word_terms(self, word: str) -> list[str]:
+        """The stem without accents, after the one with them if it differs, so exact spelling ranks first."""
+        word = word.casefold()
+        if len(word) > LONGEST_TERM:
+            return [word[: LONGEST_TERM // 2] + xxhash.xxh3_64_hexdigest(word.encode())]
+        spellings = [word] if word.isascii() else [word, unaccented(word)]
+        if word.isalpha() or not has_digit(word):
+            spellings = [stem or spelling for stem, spelling in zip(self.stems(spellings), spellings, strict=True)]
+        return spellings[:1] if spellings[0] == spellings[-1] or not spellings[-1] else spellings
+
+
+def tokens(piece: str) -> Iterator[tuple[str, bool]]:
+    """The words and compounds in a piece, each with whether it is a run of an unspaced script."""
+    if piece.isascii():
+        return ((token, False) for token in _ASCII_TOKEN.findall(piece))
+    piece = unicodedata.normalize("NFKC", _UNWRITTEN.sub("", piece).translate(_PLAIN_PUNCTUATION))
+    piece = _FOREIGN_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], 0)), piece)
+    return ((match[0], match["run"] is not None) for match in TOKEN.finditer(piece))
+
+
+def grams(run: str) -> list[str]:
+    """Each character with its marks, and each adjacent pair."""
+    characters: list[str] = CHARACTER.findall(run)
+    return characters + [first + second for first, second in itertools.pairwise(characters)]
+
+
+def joined(token: str) -> str:
+    """A compound without its joints. A dot between digits stays, so 3.14 is not 314."""
+    return _ANY_JOINT.sub("", _ELISION.sub("", token) if "'" in token else token)
+
+
+def inner_parts(word: str) -> list[str]:
+    """The parts of camelCase, and of letters next to digits."""
+    return _INNER_BOUNDARY.split(word)
+
+
+def unaccented(word: str) -> str:
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", word).translate(_UNACCENTED))
+
+
+def has_digit(word: str) -> bool:
+    return _DIGIT.search(word) is not None
+
+
+def is_code(term: str) -> bool:
+    """Whether a term looks like a part number or the like. Years and small numbers do not."""
+    return len(term) >= (5 if term.isdigit() else 4) and has_digit(term)
+
+
+class CustomAnalyzer:
+    """A caller's own analysis, checked."""
+
+    def __init__(self, function: Callable[[str], list[str]]) -> None:
+        self.function = function
+
+    def __call__(self, text: str) -> list[str]:
+        result = self.function(text)
+        terms = list(result) if hasattr(result, "__iter__") and not isinstance(result, str) else None
+        if terms is None or not all(isinstance(term, str) for term in terms):
+            raise InputError(f"The analyzer must return a list of strings, not {result!r:.80}")
+        return terms
+
+
+AnyAnalyzer = Analyzer | CustomAnalyzer

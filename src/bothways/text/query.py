@@ -1,0 +1,163 @@
+"""Turn a query into weighted terms: stop words out; joined codes, synonyms and corrections in."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Protocol
+
+from msgspec import Struct
+
+from bothways.text import analysis
+from bothways.text.analysis import Analyzer, AnyAnalyzer
+from bothways.text.languages import stop_words
+from bothways.text.spelling import near_spellings
+
+WORDS_IN_A_CODE = 4  # how many adjacent words may be one code typed with spaces
+CORRECTED_WORDS = 8  # for each query; more unknown words than that are not typing errors
+SPELLINGS, COMPLETIONS = 3, 10  # for each word
+CORRECTION_WEIGHT = 0.7
+
+
+class Vocabulary(Protocol):
+    def frequencies(self, terms: Sequence[str]) -> Sequence[int]:
+        """How many live passages have each term."""
+
+    def completions(self, prefix: str, limit: int) -> list[str]:
+        """The first codes that start with `prefix` and that a live passage has."""
+
+
+class Word(Struct, frozen=True, gc=False):
+    typed: str
+    terms: tuple[str, ...]  # those for the whole word are last
+    parts: tuple[str, ...] = ()  # of an unbroken code: searched only where the whole is unknown
+    joined: str = ""  # empty in unspaced scripts
+    is_stop: bool = False
+    has_digit: bool = False
+
+
+class KeywordQuery(Struct):
+    """BM25 is summed over `weights`."""
+
+    weights: dict[str, float]
+    typed: int  # the first this many terms are the user's own; the others are guesses and stand-ins
+    codes: set[str]  # terms that are a whole code
+    correctable: list[Word]
+    analyzer: AnyAnalyzer
+
+    def corrected(self, frequencies: Sequence[int], vocabulary: Vocabulary) -> "KeywordQuery":
+        """This query with stand-ins for its unknown words; itself if it needs none.
+
+        `frequencies` has one number for each term of `weights`.
+        """
+        if all(frequencies) or not isinstance(self.analyzer, Analyzer):
+            return self
+        known = dict(zip(self.weights, frequencies, strict=True))
+        unknown = [word for word in self.correctable if not known[word.terms[-1]]]
+        weights = dict(self.weights)
+        for word in unknown[:CORRECTED_WORDS]:
+            stand_ins = _completed(word, vocabulary) if word.has_digit else _respelled(word, vocabulary, self.analyzer)
+            weights = {**weights, **stand_ins, **weights}
+        if len(weights) == len(self.weights):
+            return self
+        return KeywordQuery(weights, self.typed, self.codes, [], self.analyzer)
+
+
+def _completed(code: Word, vocabulary: Vocabulary) -> dict[str, float]:
+    if analysis.is_code(code.terms[-1]) and (completions := vocabulary.completions(code.terms[-1], COMPLETIONS)):
+        return dict.fromkeys(completions, 1.0)
+    return dict.fromkeys(code.parts, 1.0) if code.parts and all(vocabulary.frequencies(code.parts)) else {}
+
+
+def _respelled(word: Word, vocabulary: Vocabulary, analyzer: Analyzer) -> dict[str, float]:
+    if len(word.terms) > (1 if word.typed.isascii() else 2) or not word.joined.isalpha():
+        return {}  # an identifier, whose parts are searched already
+    spellings = near_spellings(analysis.unaccented(word.joined))
+    if not stop_words(analyzer.language).isdisjoint(spellings) and len(word.joined) < 5:
+        return {}
+    stems = list(dict.fromkeys(analyzer.stems(spellings)))
+    found = [(count, stem) for count, stem in zip(vocabulary.frequencies(stems), stems, strict=True) if count]
+    found = sorted(found, reverse=True)[:SPELLINGS]
+    total = sum(count for count, _ in found)
+    return {stem: CORRECTION_WEIGHT * count / total for count, stem in found}
+
+
+class QueryParser:
+    def __init__(self, analyzer: AnyAnalyzer, synonyms: Mapping[str, Sequence[str]]) -> None:
+        self._analyzer = analyzer
+        self._synonyms: dict[tuple[str, ...], list[str]] = {}
+        for phrase, others in synonyms.items():
+            terms = self._synonyms.setdefault(tuple(word.terms[-1] for word in self._words(phrase)), [])
+            terms += [term for other in others for word in _content(self._words(other), other) for term in word.terms]
+        self._phrase_lengths = sorted({len(phrase) for phrase in self._synonyms} - {0})
+
+    def __call__(self, query: str, fuzzy: bool = True) -> KeywordQuery:
+        words = self._words(query)
+        content = _content(words, query)
+        weights: dict[str, float] = {}
+        for word in content:
+            for term in word.terms:
+                weights[term] = weights.get(term, 0.0) + 1.0
+        typed, codes = len(weights), set()
+        if numbered := [word.terms[-1] for word in content if word.has_digit]:
+            spaced = _spaced_codes(words)
+            codes = set(filter(analysis.is_code, numbered + spaced))
+            weights = {**weights, **dict.fromkeys(spaced, 1.0), **weights}
+        if self._synonyms:
+            content = self._add_synonyms(words, content, weights)
+        return KeywordQuery(weights, typed, codes, [word for word in content if word.joined and fuzzy], self._analyzer)
+
+    def _words(self, text: str) -> list[Word]:
+        if isinstance(self._analyzer, Analyzer):
+            return [word for piece in analysis.PIECE.findall(text) for word in _piece_words(self._analyzer, piece)]
+        return [Word(term, (term,)) for term in self._analyzer(text)]
+
+    def _add_synonyms(self, words: list[Word], content: list[Word], weights: dict[str, float]) -> list[Word]:
+        """Add to `weights`, and return the words that have no synonym."""
+        wholes = tuple(word.terms[-1] for word in words)
+        explained: set[str] = set()
+        for length in self._phrase_lengths:
+            for start in range(len(wholes) - length + 1):
+                for term in self._synonyms.get(phrase := wholes[start : start + length], ()):
+                    weights.setdefault(term, 1.0)
+                    explained.update(phrase)
+        return [word for word in content if word.terms[-1] not in explained]
+
+
+@lru_cache(maxsize=50_000)
+def _piece_words(analyzer: Analyzer, piece: str) -> list[Word]:
+    words = []
+    for token, unspaced in analysis.tokens(piece):
+        terms, parts = analyzer.token_terms(token, unspaced), []
+        has_digit = analysis.has_digit(token)
+        if has_digit and token.isalnum() and token.isascii():
+            terms, parts = terms[-1:], terms[:-1]
+        joined = "" if unspaced else analysis.joined(token).casefold()
+        is_stop = not unspaced and token.casefold() in stop_words(analyzer.language)
+        if terms:
+            words.append(Word(token, tuple(terms), tuple(parts), joined, is_stop, has_digit))
+    return words
+
+
+def _content(words: list[Word], query: str) -> list[Word]:
+    """Without stop words, unless nothing else remains. In capitals (IT, WHO, vitamin A) they are names."""
+    shouted = query.isupper()
+    content = [
+        word
+        for at, word in enumerate(words)
+        if not word.is_stop
+        or (word.typed.isupper() and not shouted and word.typed != "I" and (at > 0 or len(word.typed) > 1))
+    ]
+    return content or words
+
+
+def _spaced_codes(words: list[Word]) -> list[str]:
+    """Adjacent words as one term, where they might be a code: PSLX 350H."""
+    codes = []
+    for start, first in enumerate(words):
+        code, has_digit = first.joined, first.has_digit
+        for word in words[start + 1 : start + WORDS_IN_A_CODE] if code else ():
+            code, has_digit = code + word.joined, has_digit or word.has_digit
+            if not word.joined or len(code) > analysis.LONGEST_CODE:
+                break
+            if has_digit and (len(code) > 4 or not code.isdigit()):
+                codes.append(code)
+    return codes

@@ -1,0 +1,97 @@
+"""Cut a text into passages of even size that fit a token budget, at the strongest boundaries in reach."""
+
+import math
+import re
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Span = tuple[int, int]
+TokenStarts = Callable[[str], NDArray[np.int64]]
+
+TOKENIZED_AT_ONCE = 100_000  # characters; a tokenizer's output is far larger than its input
+SMALLEST_SHARE = 0.5  # of the even size: no boundary is worth a smaller passage
+
+# Strongest first. A passage may start where one of these ends.
+BOUNDARIES = [
+    re.compile(r"\n[ \t\r]*\n\s*"),
+    re.compile(r"[.!?…؟।][\"'”’)\]]*\s+(?![a-z])|[。！？]\s*"),
+    re.compile(r"\n\s*"),
+    re.compile(r"[.!?;:,،]\s+|[，；、]"),
+    re.compile(r"\s+"),
+]
+CODE_BLOCK = re.compile(
+    r"^[ \t]*```[^\n]*\n(?:(?![ \t]*```)[^\n]*\n)*+[ \t]*```"  # fenced
+    r"|^(?: {3}|\t)[^\n]*(?:\n(?:[ \t\r]*\n)*+(?: {3}|\t)[^\n]*)++",  # indented
+    re.MULTILINE,
+)
+
+LIGHT_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ \t\r\n"
+LIGHT_COST, HEAVY_COST = 0.2, 0.7
+_COSTS = np.full(0x2E81, 0.4)  # tokens per character: alphabets, and in the last place CJK and emoji
+_COSTS[:128], _COSTS[list(LIGHT_CHARACTERS)], _COSTS[-1] = HEAVY_COST, LIGHT_COST, 1.0
+
+
+def estimated_token_starts(text: str) -> NDArray[np.int64]:
+    """Where tokens would start, for when there is no tokenizer to ask."""
+    characters = np.frombuffer(text.encode("utf-32-le"), np.uint32)
+    tokens = np.ceil(np.cumsum(_COSTS[np.minimum(characters, len(_COSTS) - 1)]))
+    return np.flatnonzero(np.diff(tokens, prepend=0))
+
+
+def surely_fits(text: str, room: int, token_starts: TokenStarts) -> bool:
+    """A quick upper bound that spares most short texts from being tokenised twice."""
+    encoded = text.encode()
+    if len(encoded) <= room:
+        return True
+    if token_starts is not estimated_token_starts:
+        return False
+    heavy = len(encoded.translate(None, LIGHT_CHARACTERS))
+    return heavy * HEAVY_COST + (len(encoded) - heavy) * LIGHT_COST < room
+
+
+def split(text: str, room: int, token_starts: TokenStarts = estimated_token_starts) -> list[Span]:
+    """Spans of at most `room` tokens, in order, that hold all of the text but the space between them."""
+    cuts = [0] if surely_fits(text, room, token_starts) else _cuts(text, room, token_starts)
+    spans = []
+    for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True):
+        piece = text[start:end].rstrip()
+        if piece:
+            spans.append((start + len(piece) - len(piece.lstrip()), start + len(piece)))
+    return spans
+
+
+def _cuts(text: str, room: int, token_starts: TokenStarts) -> list[int]:
+    blocks = range(0, len(text), TOKENIZED_AT_ONCE)
+    starts = np.concatenate([at + token_starts(text[at : at + TOKENIZED_AT_ONCE]) for at in blocks])
+    cuts, token = [0], 0
+    while (left := len(starts) - token) > room:
+        passages = math.ceil(left / room)
+        even = left // passages
+        # Near the end, a cut that comes too early would cost one more passage.
+        least = max(int(even * SMALLEST_SHARE), 1, min(left - (passages - 1) * room, even - room // 4))
+        reach = int(starts[min(token + 2 * room, len(starts) - 1)])
+        low, ideal, high = (int(starts[token + size]) for size in (least, even, room))
+        cuts.append(max(_best_cut(text, cuts[-1], low, ideal, high, reach), cuts[-1] + 1))
+        token = max(int(np.searchsorted(starts, cuts[-1])), token + 1)
+    return cuts
+
+
+def _best_cut(text: str, start: int, low: int, ideal: int, high: int, reach: int) -> int:
+    """The strongest boundary from `low` to `high`, nearest to `ideal`, and outside code if possible."""
+    first_line = max(text.rfind("\n", max(start - 80, 0), start) + 1, start - 80)
+    code = [block.span() for block in CODE_BLOCK.finditer(text, first_line, reach)]
+    for begin, end in code:
+        if start < begin < low and high < end < reach:
+            return begin  # a short passage is the price of keeping the block whole
+    for avoided in (code, []) if code else ([],):
+        for boundary in BOUNDARIES:
+            places = [
+                place
+                for match in boundary.finditer(text, low - 1, high + 1)
+                if (place := match.end()) <= high and not any(begin < match.start() < end for begin, end in avoided)
+            ]
+            if places:
+                return min(places, key=lambda place: abs(place - ideal))
+    return ideal

@@ -1,0 +1,34 @@
+"""The one thread pool of the process. Kernels and models release the GIL, so threads scale."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_thread = threading.local()
+
+
+def cores() -> int:
+    """How many cores this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    # Keyed by process id, because threads do not survive a fork.
+    return ThreadPoolExecutor(cores(), "bothways", lambda: setattr(_thread, "in_pool", True))
+
+
+def on_all_cores(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`[function(item) for item in items]`, in parallel."""
+    # A worker that waited for other workers could deadlock the pool.
+    if len(items) < 2 or hasattr(_thread, "in_pool"):
+        return [function(item) for item in items]
+    return list(_pool(os.getpid()).map(function, items))
