@@ -1,0 +1,1 @@
+"""Metadata filters: the `where` language, and the keys that every back end indexes."""

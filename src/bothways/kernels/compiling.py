@@ -1,0 +1,39 @@
+"""Compile kernels on first use, and keep the machine code for later runs."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from numba.core import event
+
+Kernel = Callable[..., Any]
+
+
+def kernel(function: Kernel) -> Kernel:
+    """A function that Python calls. It releases the GIL, and checks no bounds."""
+    try:
+        return numba.njit(function, nogil=True, error_model="numpy", cache=True)
+    except RuntimeError:  # neither the package's folder nor the user's cache is writable
+        return numba.njit(function, nogil=True, error_model="numpy")
+
+
+def helper(function: Kernel) -> Kernel:
+    """A function that only kernels call. It allocates nothing, so it needs no reference counting."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return numba.njit(function, error_model="numpy", **options)
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    given = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.given and compiling.data["dispatcher"].py_func.__module__.startswith("bothways."):
+            self.given = True
+            print("bothways: compiling search kernels for this machine; this happens once", file=sys.stderr)
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())

@@ -1,0 +1,1 @@
+"""Postings and the BM25 kernels."""

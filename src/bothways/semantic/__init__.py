@@ -1,0 +1,1 @@
+"""Vector codes and the scan kernels."""

@@ -1,0 +1,53 @@
+"""Vectors as they are stored: int8 codes and one scale each."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bothways import limits
+from bothways.errors import InputError
+
+
+def unit_vectors(vectors: Any, what: str, *, allow_zero: bool = False) -> NDArray[np.float32]:
+    """Check a matrix of vectors, and give each the length 1."""
+    try:
+        matrix = np.asarray(vectors)
+        matrix = matrix if matrix.dtype == np.float32 else matrix.astype(np.float64, casting="same_kind")
+    except (TypeError, ValueError):
+        raise InputError(f"{what} must be numbers, in rows of one width") from None
+    if matrix.ndim != 2 or not 0 < matrix.shape[1] <= limits.VECTOR_WIDTH:
+        raise InputError(f"{what} must be rows of 1 to {limits.VECTOR_WIDTH:,} numbers, not of shape {matrix.shape}")
+    squares = np.einsum("ij,ij->i", matrix, matrix)
+    if not (squares.min(initial=1) > 1e-20 and squares.max(initial=1) < 1e20):
+        peaks = np.abs(matrix).max(axis=1)
+        if not np.isfinite(peaks).all():
+            raise InputError(f"{what} must be finite, but one has NaN or infinity")
+        if not (allow_zero or peaks.all()):
+            raise InputError(f"{what} must have a direction, but one is all zeros")
+        matrix = matrix / np.where(peaks > 0, peaks, 1)[:, None]  # so that squaring cannot overflow
+        squares = np.maximum(np.einsum("ij,ij->i", matrix, matrix), 1)
+    return (matrix / np.sqrt(squares)[:, None]).astype(np.float32, order="C", copy=False)
+
+
+def unit_vector(vector: Any, width: int) -> NDArray[np.float32]:
+    """Check a query's vector, and give it the length 1."""
+    is_usual = type(vector) is np.ndarray and vector.shape == (width,) and vector.dtype == np.float32
+    if is_usual and 1e-20 < (square := float(np.einsum("i,i", vector, vector))) < 1e20:
+        return vector / np.float32(math.sqrt(square))
+    is_one_row = getattr(vector, "ndim", 1) == 2 and len(vector) == 1
+    unit: NDArray[np.float32] = unit_vectors(vector if is_one_row else [vector], "Query vectors")[0]
+    if len(unit) != width:
+        raise InputError(f"The query's vector has width {len(unit)}, but this index's have width {width}")
+    return unit
+
+
+def quantize(vectors: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """Each scale makes a vector's cosine with itself exactly 1, so rounding hurts its neighbours least."""
+    rounded = np.rint(vectors * (127 / np.abs(vectors).max(axis=1))[:, None])
+    return rounded.astype(np.int8), 1 / np.einsum("ij,ij->i", rounded, vectors)
+
+
+def restore(codes: NDArray[np.int8], scales: NDArray[np.float32]) -> NDArray[np.float32]:
+    return codes * scales[:, None]
