@@ -1,0 +1,85 @@
+"""Turn a stream of batches into one entry for the commit log, with bounded memory."""
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, ExitStack
+from pathlib import Path
+
+from bothways.backends.batch import Batch, agreed_width, keyword_texts
+from bothways.backends.local import disk, merging
+from bothways.backends.local.disk import Disk
+from bothways.backends.local.folder import CLAIM, SEGMENTS, new_token
+from bothways.backends.local.locks import FileLock
+from bothways.backends.local.segment import Recipe, Segment
+from bothways.backends.local.snapshot import Change
+from bothways.text.analysis import CustomAnalyzer
+
+# A write up to this size goes into the log itself, and costs one sync.
+SMALL_ROWS, SMALL_BYTES = 128, 256 << 10
+
+
+def size_of(batch: Batch) -> tuple[int, int]:
+    text = sum([len(record.text) + len(record.title) + len(record.metadata) for record in batch.records])
+    return max(len(batch.records), len(batch.codes)), text + batch.codes.nbytes
+
+
+class Staging(ExitStack):
+    """Writes segment files that no commit names yet. On exit, those that none ever named are garbage."""
+
+    def __init__(
+        self,
+        folder: Path,
+        disk: Disk,
+        stem_prefix: str,
+        recipe: Recipe,
+        lock: Callable[[], AbstractContextManager[None]] | None,
+    ) -> None:
+        """`lock` takes the write lock. It is None if the caller holds that throughout."""
+        super().__init__()
+        self._folder, self._disk, self._stem_prefix, self._recipe, self._lock = folder, disk, stem_prefix, recipe, lock
+        self._stem: Path | None = None
+        self.segments: list[Segment] = []
+
+    def collect(self, batches: Iterable[Batch], keep_order: bool) -> Change:
+        waiting: list[Batch] = []
+        rows, size, width = 0, 0, None
+        for batch in batches:
+            more_rows, more_size = size_of(batch)
+            if waiting and merging.fullness(rows + more_rows, size + more_size) > 1:
+                self.save(waiting, keep_order)
+                rows = size = 0
+            waiting.append(batch)
+            rows, size, width = rows + more_rows, size + more_size, agreed_width(width, batch.width)
+        if self.segments or rows > SMALL_ROWS or size > SMALL_BYTES:
+            self.save(waiting, keep_order)
+            names = [segment.name for segment in self.segments if segment.name]
+            return Change(segments=names, width=width, keeps_order=keep_order)
+        small = Batch.joined(waiting)
+        if isinstance(analyzer := self._recipe.analyzer, CustomAnalyzer):
+            for text in keyword_texts(small.records, self._recipe.fields):
+                analyzer(text)  # readers analyse the log's documents, which is too late to refuse one
+        codes, scales = small.codes.tobytes(), small.scales.tobytes()
+        return Change(records=small.records, codes=codes, scales=scales, width=width, keeps_order=keep_order)
+
+    def save(self, batches: list[Batch], keep_order: bool) -> Segment:
+        """Write `batches` as one durable segment, and empty the list."""
+        batch = Batch.joined(batches).without_repeats()
+        batches.clear()
+        segment = Segment.build(batch, self._recipe, keep_order)
+        with disk.reporting("write to", self._folder):
+            self._stem = stem = self._stem or self._claim()
+            self.segments.append(segment.saved(self._disk, Path(f"{stem}-{len(self.segments)}"), self._recipe))
+            self._disk.sync_folder(stem.parent)
+        return self.segments[-1]
+
+    def _claim(self) -> Path:
+        stem = self._folder / SEGMENTS / f"{self._stem_prefix}-{new_token()}"
+        self._disk.make_folder(stem.parent)
+        if self._lock:
+            with self._lock():  # or a collector could take the file between its creation and its locking
+                self.callback(disk.remove, stem.with_suffix(CLAIM))
+                self.enter_context(FileLock(stem.with_suffix(CLAIM))).acquire()
+        return stem
+
+    @property
+    def has_files(self) -> bool:
+        return self._stem is not None

@@ -1,0 +1,1 @@
+"""Fusion, reranking and relevance: pure functions on small arrays."""
