@@ -1,0 +1,291 @@
+"""The facade: it checks arguments and delegates."""
+
+import difflib
+import os
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self, Unpack
+
+import msgspec
+
+from bothways import arguments
+from bothways.backends import connect
+from bothways.backends.protocol import Backend, View
+from bothways.documents import Document, Record, metadata_json, to_id, to_ids
+from bothways.errors import BothwaysWarning, InputError, ReadOnlyError, StorageError
+from bothways.filters import keys
+from bothways.filters.tree import OWN_FIELDS, Filter, Ids, Not, Terms, both, fields_in
+from bothways.filters.where import parse_where
+from bothways.hit import Hit
+from bothways.ingest import Ingest, Progress, checked_records
+from bothways.models import runtime
+from bothways.models.encoder import MULTILINGUAL_ENCODER, Encoder
+from bothways.models.readability import cannot_read
+from bothways.opening import open_index
+from bothways.ranking.reranking import Rerank, Scorer
+from bothways.ranking.rrf import RRF
+from bothways.search.comparison import Comparison
+from bothways.search.explanation import Explanation, explain
+from bothways.search.many import search_many
+from bothways.search.options import EVEN, Mode, Options, SearchOptions
+from bothways.search.searcher import Searcher, checked_query
+from bothways.search.similar import query_like
+
+Where = Mapping[str, Any] | None
+Id = str | int
+NO_LIMIT = 1 << 62
+
+
+class Index:
+    """Documents, searchable by keyword and by meaning. Safe across threads, forks and processes.
+
+    `location` is a folder, a Solr URL, or None for a temporary index. The settings (`encoder`,
+    `passage_tokens`, `language`, `analyzer`, `fields`, `synonyms`, `k1`, `b`) are stored at creation.
+    A write waits up to `timeout` seconds for another writer.
+    """
+
+    def __init__(
+        self,
+        location: Any = None,
+        *,
+        read_only: bool = False,
+        device: str = "cpu",
+        timeout: float = 60,
+        **settings: Any,
+    ) -> None:
+        runtime.check_options("int8", device)
+        self._open_backend: Backend | None = connect(location, arguments.number("timeout", timeout, 0))
+        self.location, self.read_only = self._backend.location, read_only
+        try:
+            self._settings, analyzer, self._embedder = open_index(self._backend, settings, read_only, device)
+        except BaseException:
+            self.close()
+            raise
+        self._searcher = Searcher(self._settings, analyzer, self._embedder, device)
+
+    def close(self) -> None:
+        """Nothing needs saving: every write is durable on return. A temporary index is removed."""
+        backend, self._open_backend = self._open_backend, None
+        if backend:
+            backend.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Index({self.location!r})"
+
+    def add(self, documents: Iterable[Any], *, vectors: Any = None, progress: Progress | None = None) -> list[str]:
+        """Insert or replace by id, all or nothing, and return the ids. `progress` is told of passages done."""
+        if isinstance(documents, str | Mapping | Document) or hasattr(documents, "page_content"):
+            documents = [documents]
+        elif isinstance(documents, bytes) or not isinstance(documents, Iterable):
+            raise InputError(f"add takes documents, not {type(documents).__name__}. For files and folders, use sync")
+        return self._write(checked_records(documents), {}, progress, vectors)
+
+    def update(self, ids: Id | Iterable[Id] | None = None, *, where: Where = None, metadata: Mapping[str, Any]) -> int:
+        """Set top-level metadata keys in the selected documents, and say how many there were."""
+        changes = msgspec.json.decode(metadata_json(metadata))
+        selection = self._selection("update", ids, where)
+        return self._writer.update(selection, lambda old: metadata_json(msgspec.json.decode(old) | changes))
+
+    def delete(self, ids: Id | Iterable[Id] | None = None, *, where: Where = None) -> int:
+        """Remove the selected documents, and say how many there were."""
+        return self._writer.delete(self._selection("delete", ids, where))
+
+    def get(self, id: Id) -> Document | None:
+        batch = next(self._backend.view().stored(Ids((to_id(id),))), None)
+        return batch.records[0].document() if batch else None
+
+    def __len__(self) -> int:
+        return self.count()
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __contains__(self, id: object) -> bool:
+        try:
+            return self._backend.view().has(to_id(id))
+        except InputError:
+            return False
+
+    def __iter__(self) -> Iterator[str]:
+        return self._backend.view().ids(None)
+
+    def count(self, where: Where = None) -> int:
+        selection = parse_where(where)
+        return self._view(selection).count(selection)
+
+    def documents(
+        self, where: Where = None, order_by: str | None = None, limit: int | None = None, offset: int = 0
+    ) -> list[Document]:
+        """Documents in the order added, or by a field: "price", or "-price" for descending."""
+        selection, field = (
+            parse_where(where),
+            None if order_by is None else _field("order_by", order_by).removeprefix("-"),
+        )
+        limit = None if limit is None else arguments.whole_number("limit", limit, 0, NO_LIMIT)
+        offset = arguments.whole_number("offset", offset, 0, NO_LIMIT)
+        return self._view(selection, field).documents(selection, field, field != order_by, limit, offset)
+
+    def facets(self, field: str, query: str | None = None, where: Where = None) -> dict[Any, int]:
+        """How many documents have each value of a field, most first. `query` keeps those with one of its terms."""
+        selection = parse_where(where)
+        view = self._view(selection, _field("field", field))
+        if query is not None and checked_query(query).strip():
+            words = self._searcher.parse(checked_query(query))
+            selection = both(
+                Terms(tuple(words.corrected(view.frequencies(list(words.weights)), view).weights)), selection
+            )
+        counts: Counter[Any] = Counter()
+        for key, count in sorted(view.facets(field, selection).items()):
+            counts[keys.value_of(key)] += count
+        return {value: count for value, count in counts.most_common() if value is not None}
+
+    def search(
+        self,
+        query: str,
+        k: int = 10,
+        *,
+        mode: Mode = "hybrid",
+        vector: Any = None,
+        where: Where = None,
+        fusion: str | RRF = "adaptive",
+        weights: Sequence[float] = EVEN,
+        depth: int = 100,
+        offset: int = 0,
+        rerank: bool | str | Scorer | Rerank = False,
+        min_relevance: float | None = None,
+        diversity: float = 0.0,
+        boost: Callable[[Hit], float] | None = None,
+        passages: bool = False,
+        context: int = 0,
+        fuzzy: bool = True,
+        exact: bool = False,
+    ) -> list[Hit]:
+        """The `k` best documents, or passages, for a query. See docs/searching.md for the options."""
+        options = Options(
+            k, mode, vector, where, fusion, weights, depth, offset, rerank,
+            min_relevance, diversity, boost, passages, context, fuzzy, exact,
+        )  # fmt: skip
+        view = self._view(options.filter)
+        return self._searcher.page(view, self._searcher.query(view, query, options), options)
+
+    def search_many(
+        self, queries: Iterable[str], k: int = 10, *, vectors: Any = None, **options: Unpack[SearchOptions]
+    ) -> list[list[Hit]]:
+        """What `search` gives for each query, on all cores. `vectors` has a row for each query."""
+        checked = Options.of(k, options)
+        return search_many(self._searcher, self._view(checked.filter), queries, vectors, checked)
+
+    def similar(self, id: Id, k: int = 10, **options: Unpack[SearchOptions]) -> list[Hit]:
+        """Other documents like this one."""
+        checked = Options.of(k, options)
+        view = self._view(checked.filter)
+        checked.filter = both(Not(Ids((to_id(id),))), checked.filter)
+        return self._searcher.page(view, query_like(self._searcher, view, to_id(id), checked), checked)
+
+    def compare(self, query: str, k: int = 3, **options: Unpack[SearchOptions]) -> Comparison:
+        """Each arm alone beside their fusion. `fusion`, `weights` and `rerank` apply to the hybrid column."""
+        hybrid = Options.of(k, {**options, "mode": "hybrid"})
+        single = Options.of(k, {**options, "mode": "hybrid", "fusion": "adaptive", "weights": EVEN, "rerank": False})
+        view = self._view(hybrid.filter)
+        whole = self._searcher.query(view, query, single)
+
+        def column(options: Options, keyword: float, semantic: float) -> list[Hit]:
+            arms = {"keyword": whole.keyword if keyword else None, "vector": whole.vector if semantic else None}
+            return self._searcher.page(view, msgspec.structs.replace(whole, **arms), options)
+
+        return Comparison(whole.text, column(single, 1, 0), column(single, 0, 1), column(hybrid, *hybrid.weights))
+
+    def explain(self, query: str, id: Id, **options: Unpack[SearchOptions]) -> Explanation:
+        """Why this document stands where it does for this query."""
+        checked = Options.of(1, options)
+        view = self._view(checked.filter)
+        return explain(self._searcher, view, self._searcher.query(view, query, checked), to_id(id), checked)
+
+    def warm(self, rerank: bool | str | Scorer | Rerank = False) -> None:
+        """Load the models and compile the kernels, so that the first request is as quick as the rest."""
+        from bothways.search.warming import warm
+
+        warm(self._searcher, self._backend.view(), Options(rerank=rerank))
+
+    def backup(self, path: str | os.PathLike[str]) -> None:
+        """Write a consistent copy to a new or empty folder. Writes may go on meanwhile."""
+        self._backend.backup(Path(path).expanduser().resolve())
+
+    def info(self) -> dict[str, Any]:
+        """The index's size and settings."""
+        from bothways.maintenance import describe
+
+        return describe(self._backend, self._settings)
+
+    @property
+    def _backend(self) -> Backend:
+        if self._open_backend is None:
+            raise StorageError(f"The index at {self.location} is closed")
+        return self._open_backend
+
+    @property
+    def _writer(self) -> Backend:
+        if self.read_only:
+            raise ReadOnlyError(f"The index at {self.location} was opened with read_only=True")
+        return self._backend
+
+    def _write(
+        self, records: Iterable[Record], files: Mapping[str, str | None], progress: Progress | None, vectors: Any = None
+    ) -> list[str]:
+        backend = self._writer
+        view = backend.view()
+        ingest = Ingest(view, self._embedder, self._settings.passage_tokens, progress)
+        backend.write(ingest.batches(records, vectors), files)
+        if ingest.samples and not view.settings.warned_unreadable and len(ingest.ids) >= view.count(None):
+            self._warn_if_unreadable(" ".join(ingest.samples))
+        return ingest.ids
+
+    def _warn_if_unreadable(self, sample: str) -> None:
+        encoder = self._embedder and self._embedder.encoder
+        if not sample.isascii() and isinstance(encoder, Encoder) and cannot_read(encoder, sample):
+            self._backend.change_settings(warned_unreadable=True)
+            advice = f"Create the index with language= or encoder={MULTILINGUAL_ENCODER!r}"
+            message = (
+                f"{encoder.name} cannot read the script of these documents, so searches will rest on keywords. {advice}"
+            )
+            warnings.warn(message, BothwaysWarning, stacklevel=4)
+
+    def _selection(self, action: str, ids: Any, where: Where) -> Filter:
+        selection = parse_where(where)
+        if selection is None and (ids is None or where is not None):
+            raise InputError(f"{action} needs ids or a non-empty where. To select everything, pass list(index)")
+        if selection is not None:
+            self._view(selection)
+        return selection if ids is None else both(Ids(to_ids(ids)), selection)  # type: ignore[return-value]
+
+    def _view(self, selection: Filter | None, field: str | None = None) -> View:
+        """The latest state. A field that looks mistyped draws a warning."""
+        view = self._backend.view()
+        if selection is not None or field is not None:
+            known = view.field_names()
+            for name in fields_in(selection) | ({field} if field else set()):
+                if name not in known and name not in OWN_FIELDS and (meant := _near_spelling(name, known)):
+                    warnings.warn(
+                        f"No document has the field {name!r}. Did you mean {meant!r}?", BothwaysWarning, stacklevel=3
+                    )
+        return view
+
+
+def _near_spelling(name: str, known: Iterable[str]) -> str | None:
+    folded = {field.casefold(): field for field in known if field != keys.FILE_FIELD}
+    close = difflib.get_close_matches(name.casefold().removeprefix("metadata."), folded, n=1, cutoff=0.74)
+    return folded[close[0]] if close else None
+
+
+def _field(argument: str, name: object) -> str:
+    if not isinstance(name, str) or not name:
+        raise InputError(f"{argument} must be the name of a metadata field, not {name!r:.80}")
+    return name

@@ -1,0 +1,175 @@
+"""From a query to a page of hits."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from bothways import limits
+from bothways.backends.protocol import Request, View
+from bothways.documents import with_header
+from bothways.errors import InputError
+from bothways.hit import Hit
+from bothways.models.embedder import Embedder
+from bothways.ranking.adaptive import Adaptive
+from bothways.ranking.boosting import boosted
+from bothways.ranking.candidates import Candidates, Floats
+from bothways.ranking.diversity import diversified
+from bothways.ranking.minmax import minmax
+from bothways.ranking.reranking import above_the_rest
+from bothways.ranking.rrf import RRF
+from bothways.ranking.zscore import zscore
+from bothways.search.context import add_context
+from bothways.search.options import Options
+from bothways.search.pool import Pool
+from bothways.semantic.codes import unit_vector
+from bothways.settings import Settings
+from bothways.text.analysis import AnyAnalyzer
+from bothways.text.highlights import highlights
+from bothways.text.query import KeywordQuery, QueryParser
+
+
+class Query(Struct, gc=False):
+    """What each arm looks for; None for an arm that is not run."""
+
+    text: str
+    keyword: KeywordQuery | None
+    vector: NDArray[np.float32] | None
+
+
+def checked_query(text: object) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"A query must be a string, not {type(text).__name__}")
+    if len(text) > limits.QUERY_CHARACTERS:
+        raise InputError(f"The query has {len(text):,} characters; the limit is {limits.QUERY_CHARACTERS:,}")
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+class Searcher:
+    def __init__(self, settings: Settings, analyzer: AnyAnalyzer, embedder: Embedder | None, device: str) -> None:
+        self._settings, self.device, self.embedder = settings, device, embedder
+        self.parse = QueryParser(analyzer, settings.synonyms)
+        self.baseline = embedder.baseline if embedder else None
+        self._adaptive: tuple[Any, Adaptive] = None, Adaptive(self.baseline, None)
+
+    def adaptive(self, view: View) -> Adaptive:
+        """With the index's own coefficients, if it has been tuned."""
+        tuning, adaptive = self._adaptive
+        if tuning != view.settings.tuning:
+            tuning, adaptive = self._adaptive = view.settings.tuning, Adaptive(self.baseline, view.settings.tuning)
+        return adaptive
+
+    def arms(self, view: View, options: Options) -> tuple[bool, bool]:
+        """Whether the keyword arm runs, and whether the semantic one does."""
+        if options.mode == "keyword":
+            return True, False
+        keyword = options.mode == "hybrid" and options.weights[0] > 0
+        if view.width == 0 and not keyword:
+            raise InputError("Semantic search needs vectors, and this index has none: it was created with encoder=None")
+        return keyword, bool(view.width) and (options.mode == "semantic" or options.weights[1] > 0)
+
+    def query(self, view: View, text: str, options: Options) -> Query:
+        text, (keyword, semantic), vector = checked_query(text), self.arms(view, options), None
+        if semantic and options.vector is not None:
+            vector = unit_vector(options.vector, view.width or 0)
+        elif semantic and text.strip():
+            if self.embedder is None:
+                raise InputError(
+                    'This index has vectors and no encoder, so pass the query\'s as vector=, or mode="keyword"'
+                )
+            vector = self.embedder.queries([text])[0]
+            vector = vector if self.embedder.is_ours or vector.any() else None
+        if options.mode != "semantic" and not text.strip():
+            return Query(text, None, None)
+        return Query(text, self.parse(text, options.fuzzy) if keyword else None, vector)
+
+    def page(self, view: View, query: Query, options: Options) -> list[Hit]:
+        hits: list[Hit] = []
+        skip = options.offset
+        for pool in self.pools(view, query, options) if options.k else ():
+            if skip < len(pool.order):
+                hits += pool.hits(skip, skip + options.k - len(hits))
+            if len(hits) == options.k:
+                break
+            skip = max(skip - len(pool.order), 0)
+        if query.keyword is None and hits:
+            words = self.parse(query.text)
+            for hit in hits:
+                hit._highlighter = partial(highlights, words.analyzer, words.weights)
+        if options.context and hits:
+            add_context(view, hits, options.context)
+        return hits
+
+    def pools(self, view: View, query: Query, options: Options) -> Iterator[Pool]:
+        """Each comes from twice the depth of the last, less what was listed, so no order depends on k or offset."""
+        depth, listed, wanted = options.depth, None, options.offset + options.k
+        if query.vector is None and self._is_plain_bm25(view, options):
+            depth = wanted  # an exact order is the same at any depth
+        while query.keyword is not None or query.vector is not None:
+            candidates = view.candidates(self.request(query, options, depth))
+            if not len(candidates.keys):
+                return
+            pool = self.fused(view, candidates, options)
+            if listed is not None:
+                pool.keep(~np.isin(candidates.keys[pool.order], listed))
+            if options.min_relevance:
+                pool.keep(pool.relevance[pool.order] >= options.min_relevance)
+                if not len(pool.order):
+                    return
+            shown = pool.order
+            if len(shown) and (options.rerank or options.boost or options.diversity):
+                self._refine(view, pool, query, options, listed is None, wanted)
+            yield pool
+            if candidates.complete:
+                return
+            listed = candidates.keys[shown] if listed is None else np.concatenate([listed, candidates.keys[shown]])
+            depth, wanted = 2 * depth, wanted - len(shown)
+
+    def _is_plain_bm25(self, view: View, options: Options) -> bool:
+        refined = options.rerank or options.boost or options.diversity or options.min_relevance
+        return not refined and (options.mode == "keyword" or not view.width or options.fusion == "adaptive")
+
+    def request(self, query: Query, options: Options, depth: int) -> Request:
+        by_passage, exact = bool(options.passages), bool(options.exact)
+        return Request(
+            query.keyword, query.vector, options.filter, depth, by_passage, exact, self._settings.k1, self._settings.b
+        )
+
+    def fused(self, view: View, candidates: Candidates, options: Options) -> Pool:
+        adaptive, fusion = self.adaptive(view), options.fusion
+        arm = candidates.keyword or candidates.semantic
+        if fusion == "adaptive" and candidates.keyword and candidates.semantic:
+            scores = adaptive(candidates, options.weights)
+        elif arm and (fusion == "adaptive" or options.mode != "hybrid" or not view.width):
+            scores = arm.scores
+        elif fusion == "zscore":
+            scores = zscore(candidates, options.weights, self.baseline or 0.0)
+        else:
+            scores = (minmax if fusion == "minmax" else RRF() if fusion == "rrf" else fusion)(
+                candidates, options.weights
+            )
+        return Pool(view, candidates, scores, adaptive.relevance(candidates))
+
+    def _refine(self, view: View, pool: Pool, query: Query, options: Options, is_first: bool, wanted: int) -> None:
+        if options.rerank and is_first:
+            pool.rescore(self._reranked(view, pool, query, options))
+        if options.boost:
+            pool.rescore(boosted(pool.scores, [options.boost(hit) for hit in pool.hits(0, len(pool.order))]))
+        if options.diversity:
+            if not view.width:
+                raise InputError("diversity compares vectors, and this index has none")
+            vectors = view.vectors(pool.handles(pool.order))
+            picks, pool.scores = diversified(pool.scores, vectors, options.diversity, wanted, self.baseline or 0.0)
+            pool.order = pool.order[picks]
+
+    def _reranked(self, view: View, pool: Pool, query: Query, options: Options) -> Floats:
+        best = pool.hits(0, options.rerank.depth)
+        texts = [with_header(hit.title, hit.text) for hit in best]
+        scores = options.rerank.scores(query.text, texts, self.device)
+        pool.rerank_scores = dict(zip(pool.order.tolist(), scores.tolist(), strict=False))
+        if options.rerank.blend:
+            scores = self.adaptive(view).blend(pool.candidates, pool.scores[: len(best)], scores)
+        return above_the_rest(scores, pool.scores[len(best) :])
