@@ -18,22 +18,28 @@ from bothways.errors import (
 )
 
 if TYPE_CHECKING:
+    from bothways.copying import copy
     from bothways.documents import Document
     from bothways.hit import Hit
     from bothways.index import Index
     from bothways.maintenance import CheckReport, check
     from bothways.models.cross_encoder import CrossEncoder
     from bothways.models.encoder import Encoder
+    from bothways.okapi import BM25Okapi
     from bothways.ranking.reranking import Rerank
     from bothways.ranking.rrf import RRF, rrf
     from bothways.search.comparison import Comparison
     from bothways.search.explanation import Explanation
+    from bothways.sources.report import SyncReport
     from bothways.text.analysis import analyze
 
 __version__ = "0.1.0"
 
 # Imported on first use, so that `import bothways` and `bothways --help` stay quick.
 _MODULES = {
+    "BM25Okapi": "okapi",
+    "SyncReport": "sources.report",
+    "copy": "copying",
     "CheckReport": "maintenance",
     "Comparison": "search.comparison",
     "CrossEncoder": "models.cross_encoder",
@@ -51,6 +57,7 @@ _MODULES = {
 
 __all__ = [
     "RRF",
+    "BM25Okapi",
     "BothwaysError",
     "BothwaysWarning",
     "CheckReport",
@@ -70,9 +77,11 @@ __all__ = [
     "Rerank",
     "SettingsError",
     "StorageError",
+    "SyncReport",
     "UnknownModelError",
     "analyze",
     "check",
+    "copy",
     "rrf",
 ]
 

@@ -1,14 +1,17 @@
 """The facade: it checks arguments and delegates."""
 
+import copy
 import difflib
 import os
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from bothways import arguments
 from bothways.backends import connect
@@ -24,6 +27,7 @@ from bothways.models import runtime
 from bothways.models.encoder import MULTILINGUAL_ENCODER, Encoder
 from bothways.models.readability import cannot_read
 from bothways.opening import open_index
+from bothways.ranking.adaptive import checked_coefficients
 from bothways.ranking.reranking import Rerank, Scorer
 from bothways.ranking.rrf import RRF
 from bothways.search.comparison import Comparison
@@ -32,6 +36,10 @@ from bothways.search.many import search_many
 from bothways.search.options import EVEN, Mode, Options, SearchOptions
 from bothways.search.searcher import Searcher, checked_query
 from bothways.search.similar import query_like
+from bothways.semantic.codes import restore, unit_vectors
+
+if TYPE_CHECKING:
+    from bothways.sources.report import SyncReport
 
 Where = Mapping[str, Any] | None
 Id = str | int
@@ -84,9 +92,30 @@ class Index:
         """Insert or replace by id, all or nothing, and return the ids. `progress` is told of passages done."""
         if isinstance(documents, str | Mapping | Document) or hasattr(documents, "page_content"):
             documents = [documents]
+        elif hasattr(documents, "columns") or hasattr(documents, "column_names"):
+            from bothways.sources.tables import table_rows
+
+            documents = documents if (rows := table_rows(documents)) is None else rows
         elif isinstance(documents, bytes) or not isinstance(documents, Iterable):
             raise InputError(f"add takes documents, not {type(documents).__name__}. For files and folders, use sync")
         return self._write(checked_records(documents), {}, progress, vectors)
+
+    def sync(
+        self,
+        *paths: str | os.PathLike[str],
+        id_column: str | None = None,
+        title_column: str | None = None,
+        text_column: str | None = None,
+        progress: Progress | None = None,
+        on_file: Callable[[int, int], object] | None = None,
+    ) -> "SyncReport":
+        """Mirror files and folders: add new files, replace changed ones, drop those that have gone."""
+        from bothways.sources.sync import Columns, sync
+
+        def write(records: Iterable[Record], files: Mapping[str, str | None]) -> None:
+            self._write(records, files, progress)
+
+        return sync(paths, self._writer.view, write, Columns(id_column, title_column, text_column), on_file)
 
     def update(self, ids: Id | Iterable[Id] | None = None, *, where: Where = None, metadata: Mapping[str, Any]) -> int:
         """Set top-level metadata keys in the selected documents, and say how many there were."""
@@ -101,6 +130,11 @@ class Index:
     def get(self, id: Id) -> Document | None:
         batch = next(self._backend.view().stored(Ids((to_id(id),))), None)
         return batch.records[0].document() if batch else None
+
+    def vectors(self, id: Id) -> NDArray[np.float32] | None:
+        """A document's stored vectors, a row for each passage. They have length 1, and are rounded to int8."""
+        batch = next(self._backend.view().stored(Ids((to_id(id),))), None)
+        return unit_vectors(restore(batch.codes, batch.scales), "Stored vectors") if batch and batch.width else None
 
     def __len__(self) -> int:
         return self.count()
@@ -224,6 +258,15 @@ class Index:
         from bothways.maintenance import describe
 
         return describe(self._backend, self._settings)
+
+    @property
+    def tuning(self) -> dict[str, float] | None:
+        """The adaptive fusion's coefficients, if the index has its own."""
+        return copy.copy(self._backend.view().settings.tuning)
+
+    def set_tuning(self, coefficients: Mapping[str, float] | None) -> None:
+        """Store what `bothways.evaluation.tune` has fitted. None goes back to the shipped coefficients."""
+        self._writer.change_settings(tuning=None if coefficients is None else checked_coefficients(coefficients))
 
     @property
     def _backend(self) -> Backend:

@@ -132,7 +132,7 @@ def _embedder(
         raise _differs(backend, "encoder", shown, encoder)
     if stored is None:
         return None
-    if stored.name is not None and stored.precision is not None:
+    if stored.name is not None and stored.precision is not None and not (is_new and encoder):
         name, device = (encoder.name, encoder.device) if encoder else (stored.name, device)
         encoder = Encoder(name, stored.precision, device=device, revision=stored.revision, prefixes=stored.prefixes)
     elif encoder is None:

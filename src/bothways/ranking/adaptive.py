@@ -24,3 +24,10 @@ class Adaptive:
 
     def blend(self, candidates: Candidates, fused: Floats, logits: Floats) -> Floats:
         return fused + 0.2 * logits
+
+
+SHIPPED: dict[str, float] = {}
+
+
+def checked_coefficients(given: Mapping[str, float]) -> dict[str, float]:
+    return dict(given)
