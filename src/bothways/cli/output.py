@@ -1,0 +1,54 @@
+"""Results go to stdout; notes and progress go to stderr."""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from bothways.text.display import harmless
+
+QUIET_SECONDS = 1.0  # work that is done sooner shows no progress
+REDRAW_SECONDS_IN_LOGS = 10.0
+
+
+def add_json_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def print_json(value: Any) -> None:
+    """In ASCII, which escapes every control character and survives any encoding."""
+    print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
+
+
+def print_pairs(pairs: Sequence[tuple[str, object]]) -> None:
+    width = max(len(name) for name, _ in pairs)
+    for name, value in pairs:
+        print(harmless(f"{name:{width}}  {value}"))
+
+
+def note(message: str) -> None:
+    print(f"bothways: {harmless(message)}", file=sys.stderr)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def readable_size(size: float) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 1e5 else f"{size / 1e3:.1f} kB"
+
+
+def progress_bar(description: str, unit: str, total: int | None = None) -> Any:
+    from tqdm import tqdm
+
+    terminal = sys.stderr.isatty()
+    return tqdm(
+        desc=description,
+        unit=f" {unit}",
+        total=total,
+        leave=not terminal,
+        delay=QUIET_SECONDS if terminal else REDRAW_SECONDS_IN_LOGS,
+        mininterval=0.1 if terminal else REDRAW_SECONDS_IN_LOGS,
+        miniters=0,
+    )

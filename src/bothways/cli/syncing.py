@@ -1,0 +1,93 @@
+"""Sync files into an index, with progress, and say what was skipped."""
+
+import argparse
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bothways.cli.output import counted, note, progress_bar
+from bothways.errors import BothwaysError, InputError
+
+if TYPE_CHECKING:
+    from bothways import Index
+
+COLUMNS = ("id", "title", "text")
+SKIPPED_SHOWN = 5
+
+
+def add_file_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("files")
+    for column in COLUMNS:
+        group.add_argument(f"--{column}-column", metavar="NAME", help=f"in record files, the column with the {column}")
+    group.add_argument("--show-skipped", action="store_true", help="list every skipped file, not just the first few")
+
+
+def columns_of(arguments: argparse.Namespace) -> dict[str, str]:
+    names = (f"{column}_column" for column in COLUMNS)
+    return {name: getattr(arguments, name) for name in names if getattr(arguments, name) is not None}
+
+
+def is_url(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
+
+
+def existing_paths(names: Sequence[str]) -> list[Path]:
+    for name in names:
+        if not os.path.exists(os.path.expanduser(name)):
+            raise InputError(f"There is no file or folder {name!r}")
+    return list(dict.fromkeys(Path(name).expanduser().resolve() for name in names))
+
+
+@contextmanager
+def filling(location: str | Path, settings: Mapping[str, Any]) -> Iterator["Index"]:
+    """Open an index to write to it. If it is new, and an error leaves it empty, it is taken away again."""
+    from bothways import Index
+
+    folder = None if is_url(str(location)) else Path(location).expanduser().resolve()
+    made = [path for path in (folder, *folder.parents) if not path.exists()] if folder else []
+    is_new = folder is not None and (bool(made) or (folder.is_dir() and not any(folder.iterdir())))
+    index = Index(location, **settings)
+    try:
+        yield index
+    except BaseException as error:
+        is_unused = is_new and isinstance(error, BothwaysError | OSError) and not len(index)
+        index.close()
+        if folder and is_unused:
+            _remove_new_index(folder, made)
+        raise
+
+
+def _remove_new_index(folder: Path, made: list[Path]) -> None:
+    from bothways.backends.local.commit_log import LOG_FILE
+    from bothways.backends.local.folder import SEGMENTS
+    from bothways.backends.local.locks import QUEUE_LOCK, WRITE_LOCK
+
+    shutil.rmtree(folder / SEGMENTS, ignore_errors=True)
+    with suppress(OSError):
+        for name in (LOG_FILE, WRITE_LOCK, QUEUE_LOCK):
+            (folder / name).unlink(missing_ok=True)
+        for path in made:
+            path.rmdir()
+
+
+def sync(index: "Index", paths: Sequence[Path], arguments: argparse.Namespace) -> Any:
+    with progress_bar("Indexing", "passages") as bar:
+
+        def on_file(done: int, total: int) -> None:
+            bar.set_description_str(f"Indexing, {done:,} of {counted(total, 'file')}", refresh=False)
+            bar.update(0)
+
+        report = index.sync(*paths, **columns_of(arguments), progress=bar.update, on_file=on_file)
+    _report_skipped(report.skipped, arguments.show_skipped)
+    return report
+
+
+def _report_skipped(skipped: Mapping[str, str], in_full: bool) -> None:
+    shown = len(skipped) if in_full or len(skipped) <= SKIPPED_SHOWN + 1 else SKIPPED_SHOWN
+    for path, reason in list(skipped.items())[:shown]:
+        note(f"skipped {path}: {reason}")
+    if shown < len(skipped):
+        note(f"skipped {len(skipped) - shown:,} more files; --show-skipped lists them")
