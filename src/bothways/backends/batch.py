@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from bothways import blobs
 from bothways.documents import Record
 from bothways.errors import InputError
+from bothways.text.analysis import Analyzer, AnyAnalyzer
 
 
 class Batch(msgspec.Struct):
@@ -77,15 +78,18 @@ def agreed_width(held: int | None, brought: int | None) -> int | None:
     raise InputError(f"The vectors have width {brought}, but this index's have width {held}")
 
 
-def keyword_texts(records: Sequence[Record], fields: Sequence[str]) -> list[str]:
-    """Each passage as the keyword arm reads it: with its header, and the searched metadata fields."""
-    if not fields:
-        return [text for record in records for text in record.passage_texts()]
-    texts = []
+def keyword_texts(records: Sequence[Record], fields: Sequence[str], analyzer: AnyAnalyzer) -> list[str]:
+    """Each passage as the keyword arm reads it: with its header, and the searched metadata fields.
+
+    The built-in analysis reads the title twice, which ranks better. A custom analyzer gets plain BM25.
+    """
+    texts, repeats_title = [], isinstance(analyzer, Analyzer)
     for record in records:
-        metadata = msgspec.json.decode(record.metadata)
-        values = [value for field in fields for value in _values(metadata, "", field)]
-        texts += ["\n".join([*values, text]) for text in record.passage_texts()]
+        extra = [record.title] if repeats_title and record.title else []
+        if fields:
+            metadata = msgspec.json.decode(record.metadata)
+            extra += [value for field in fields for value in _values(metadata, "", field)]
+        texts += ["\n".join([*extra, text]) for text in record.passage_texts()] if extra else record.passage_texts()
     return texts
 
 

@@ -59,7 +59,7 @@ class Recipe(Struct, frozen=True):
             "id_hashes": id_hashes[by_hash],
             "id_documents": by_hash.astype(np.uint32),
             **build_fields(records),
-            **build_postings(keyword_texts(records, self.fields), self.analyzer),
+            **build_postings(keyword_texts(records, self.fields, self.analyzer), self.analyzer),
             **build_planes(primary["codes"], primary["scales"]),
         }
 

@@ -55,7 +55,7 @@ class Staging(ExitStack):
             return Change(segments=names, width=width, keeps_order=keep_order)
         small = Batch.joined(waiting)
         if isinstance(analyzer := self._recipe.analyzer, CustomAnalyzer):
-            for text in keyword_texts(small.records, self._recipe.fields):
+            for text in keyword_texts(small.records, self._recipe.fields, analyzer):
                 analyzer(text)  # readers analyse the log's documents, which is too late to refuse one
         codes, scales = small.codes.tobytes(), small.scales.tobytes()
         return Change(records=small.records, codes=codes, scales=scales, width=width, keeps_order=keep_order)
