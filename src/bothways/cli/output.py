@@ -3,7 +3,8 @@
 import argparse
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from bothways.text.display import harmless
@@ -39,16 +40,27 @@ def readable_size(size: float) -> str:
     return f"{size / 1e6:,.1f} MB" if size >= 1e5 else f"{size / 1e3:.1f} kB"
 
 
-def progress_bar(description: str, unit: str, total: int | None = None) -> Any:
+def progress_bar(description: str, unit: str) -> Any:
     from tqdm import tqdm
 
     terminal = sys.stderr.isatty()
     return tqdm(
         desc=description,
         unit=f" {unit}",
-        total=total,
         leave=not terminal,
         delay=QUIET_SECONDS if terminal else REDRAW_SECONDS_IN_LOGS,
         mininterval=0.1 if terminal else REDRAW_SECONDS_IN_LOGS,
         miniters=0,
     )
+
+
+@contextmanager
+def following(description: str, unit: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar, for work that reports how much is done and how much there is."""
+    with progress_bar(description, unit) as bar:
+
+        def show(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield show
