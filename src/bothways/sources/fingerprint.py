@@ -1,0 +1,34 @@
+"""What an index remembers of a synced file."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+# Setting a path's own entry drops its documents. So when a file is looked at again and its documents are to
+# stay, the newer fingerprint goes under this prefix, which no absolute path has.
+LATER = "~"
+REMARKABLE = "!"  # ends a fingerprint that has something to report
+
+
+class Fingerprint(msgspec.Struct, array_like=True, omit_defaults=True):
+    stamp: str  # from `walking.stamp_of`: while it is the same, the file is not opened
+    digest: str  # of the content, and of all else that decides its documents
+    source: int  # the length of the path that was synced, which is the start of the file's own
+    is_indexed: bool
+    remark: str = ""  # what was left out, and why
+    rivals: list[str] = []  # files that hold ids which this one would have used
+
+    def text(self) -> str:
+        """Starts with the stamp, so that an unchanged file is recognised without any parsing."""
+        rest = msgspec.json.encode(msgspec.structs.astuple(self)[1:]).decode()
+        return f"{self.stamp}{rest}{REMARKABLE if self.remark else ''}"
+
+    @classmethod
+    def parse(cls, text: str) -> "Fingerprint":
+        stamp, bracket, rest = text.partition("[")
+        return cls(stamp, *msgspec.json.decode(bracket + rest.removesuffix(REMARKABLE)))
+
+
+def recall(stored: Mapping[str, str], path: str) -> Fingerprint | None:
+    text = stored.get(LATER + path) or stored.get(path)
+    return Fingerprint.parse(text) if text else None

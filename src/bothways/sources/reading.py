@@ -1,0 +1,121 @@
+"""Read one file into records. Whatever goes wrong with it becomes part of the result."""
+
+import os
+import stat
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+import xxhash
+
+from bothways import limits
+from bothways.documents import Place, Record, to_record
+from bothways.errors import InputError
+from bothways.sources.columns import Columns, to_document
+from bothways.sources.fingerprint import Fingerprint
+from bothways.sources.problems import CorruptError, MalformedError, UnusableError, check_size
+from bothways.sources.readers import Format, format_of
+from bothways.sources.readers.content import Content, Rows
+from bothways.sources.readers.decoding import SNIFFED_BYTES, check_is_text
+from bothways.sources.walking import Found
+
+READERS_VERSION = 1  # raise it with any change to what a reader gives: synced files are then read again
+OVERHEAD = 250  # what a document costs, apart from its text, in characters
+FINE_TICK, COARSE_TICK = 20_000_000, 2_000_000_000  # of file systems' clocks, in nanoseconds
+# Neither a pipe nor a link that took the file's place since the walk may be opened.
+OPEN_FLAGS = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0)
+
+
+@dataclass
+class Reading:
+    file: Found
+    digest: str = ""
+    records: list[Record] = field(default_factory=list)
+    remark: str = ""
+    problem: Exception | None = None  # if so, there are no records
+    is_same: bool = False  # as at the last sync, so it was not parsed
+
+    @property
+    def size(self) -> int:
+        return OVERHEAD + sum(OVERHEAD + len(record.text) + len(record.metadata) for record in self.records)
+
+
+def read(file: Found, columns: Columns, before: Fingerprint | None = None) -> Reading:
+    form = format_of(file.path)
+    try:
+        data = _load(file.path, form)
+        options = repr((READERS_VERSION, columns if form.has_records else None))
+        digest = xxhash.xxh3_128_hexdigest(data, xxhash.xxh32_intdigest(options.encode()))
+        if before and before.digest == digest:
+            return Reading(file, digest, is_same=True)
+        content = form.read(data, columns)
+        del data
+        records = [_whole(file.path, content)] if isinstance(content, Content) else _each(file.path, content, columns)
+        return Reading(file, digest, records, "; ".join(content.remarks))
+    except (OSError, ImportError) as error:  # no fault of the file's, so it is tried again next time
+        return Reading(file, remark=f"cannot be read: {getattr(error, 'strerror', None) or error}", problem=error)
+    except MemoryError as error:
+        return Reading(file, remark="too large for the memory that is free", problem=error.with_traceback(None))
+    except Exception as error:  # parsers raise all sorts on a damaged file, and it must not stop the others
+        ours = isinstance(error, InputError)
+        remark = str(error) if ours else f"corrupt: not a readable {form.name} file ({error!s:.200})"
+        kind = type(error) if isinstance(error, UnusableError | MalformedError) else CorruptError
+        remark = remark.encode(errors="backslashreplace").decode()
+        return Reading(
+            file, remark=remark, problem=MalformedError("", remark) if kind is MalformedError else kind(remark)
+        )
+
+
+def _load(path: str, form: Format) -> bytes:
+    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | OPEN_FLAGS)) as file:
+        status = os.fstat(file.fileno())
+        if not stat.S_ISREG(status.st_mode):
+            raise UnusableError("not a regular file")
+        _wait_out_tick(status)
+        if form.is_text:
+            check_is_text(file.read(SNIFFED_BYTES))
+            file.seek(0)
+        check_size("it has", status.st_size, form.most_bytes, "bytes")
+        return file.read()
+
+
+def _wait_out_tick(status: os.stat_result) -> None:
+    """Once the clock has moved on from the file's times, no edit can leave them as they are."""
+    for moment in (status.st_mtime_ns, status.st_ctime_ns):
+        tick = FINE_TICK if moment % 1_000_000_000 else COARSE_TICK
+        if 0 <= (age := time.time_ns() - moment) < tick:
+            time.sleep((tick - age) / 1e9)
+
+
+def _whole(path: str, content: Content) -> Record:
+    check_size("its text has", len(content.text), limits.DOCUMENT_CHARACTERS, "characters")
+    name = os.path.basename(path)
+    is_blank = not content.text or content.text.isspace()
+    title = content.title or ("" if is_blank else name if content.is_code else os.path.splitext(name)[0])
+    record = _record(path, {"id": path, "title": title, "text": content.text, "metadata": content.metadata})
+    record.spans, record.places = content.sections()
+    return record
+
+
+def _each(path: str, rows: Rows, columns: Columns) -> list[Record]:
+    records = []
+    for row in rows.rows:
+        try:
+            record = _record(path, to_document(row.cells, columns, is_table=rows.is_table))
+        except InputError as error:
+            raise MalformedError(row.place, error) from None
+        record.spans, record.places = [(0, len(record.text))], [Place(line=row.line)]
+        records.append(record)
+    if records and not any(record.text or record.title for record in records):
+        raise UnusableError("none of its records has any text")
+    return records
+
+
+def _record(path: str, document: dict[str, Any]) -> Record:
+    metadata = document["metadata"]
+    if "path" in metadata:
+        metadata["original_path"] = metadata["path"]
+    metadata["path"] = path
+    record = to_record(document)
+    record.file = path
+    return record
