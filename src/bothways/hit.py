@@ -29,6 +29,7 @@ class Hit:
     rerank_score: float | None = None
     relevance: float | None = None
     context: str | None = None
+    is_whole: bool = field(default=False, repr=False)  # `text` is all of the document's text
     _highlighter: Callable[[str], list[Span]] | None = field(default=None, repr=False, compare=False)
 
     @property

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+ONE = np.uint64(1)  # a plain 1 would turn unsigned arithmetic into floats
 _BYTES, _INT = ir.IntType(8).as_pointer(), ir.IntType(32)
 
 

@@ -16,8 +16,7 @@ from numpy.typing import NDArray
     ORDERS,  # int64 for each document, ascending
     ORDER_BASE,
     LIVE,  # uint8 for each row; 0 where nothing is deleted
-    ALLOWED,  # the same, after the filter
-    ALLOWED_BITS,  # a bit for each row
+    ALLOWED_ROWS,  # a bit for each row: it is live, and passes the filter
     ALLOWED_SLOTS,  # a bit for each slot of the bit planes; 0 where the rows are to be scored directly
     TERMS,
     TERM_HASHES,  # uint64, ascending
@@ -33,7 +32,7 @@ from numpy.typing import NDArray
     WORD_BOUNDS,  # float32, three for each word of slots
     AXIS,  # float32: the rotated direction of the mean vector
     COLUMNS,
-) = range(24)
+) = range(23)
 
 ROW_MASK = (1 << 32) - 1
 

@@ -1,7 +1,7 @@
 """Exact BM25 over every segment of a snapshot.
 
 `lists[segment, term]` is a range of that segment's postings. `weights` are IDF times (k1 + 1) times the
-term's weight in the query. A passage's norm is `flat + slope * length`.
+term's weight in the query. A passage's norm is `norm[0] + norm[1] * length`.
 """
 
 from typing import Any
@@ -11,17 +11,16 @@ import numpy as np
 from bothways.kernels import layout as at
 from bothways.kernels import ranked
 from bothways.kernels.compiling import helper, kernel
-from bothways.kernels.intrinsics import array_at
+from bothways.kernels.intrinsics import ONE, array_at, lowest_bit
 
 WINDOW = 4096  # passages whose scores and lengths together stay in the L1 cache
-BLOCK = 64
 ANY_LENGTH = 1 << 32
 
 
 @helper
-def _share(weight: Any, posting: Any, shift: Any, length: Any, flat: Any, slope: Any) -> Any:
+def _share(weight: Any, posting: Any, shift: Any, length: Any, norm: Any) -> Any:
     count = np.float32(np.int32(posting >> shift))
-    return weight * count / (count + (flat + slope * length))
+    return weight * count / (count + (np.float32(norm[0]) + np.float32(norm[1]) * length))
 
 
 @helper
@@ -71,8 +70,13 @@ def _live_postings(line: Any, number: int, start: int, end: int) -> Any:
 
 
 @helper
-def _accumulate(line: Any, cursors: Any, weights: Any, flat: Any, slope: Any, first: int, scores: Any) -> bool:
-    """Add each term's shares for the window that starts at row `first`. Say whether there were any."""
+def _accumulate(
+    line: Any, cursors: Any, weights: Any, norm: Any, first: int, floor: Any, scores: Any, marks: Any
+) -> bool:
+    """Add each term's shares for the window that starts at row `first`, and mark the scores that reach `floor`.
+
+    Say whether there were any shares.
+    """
     postings = array_at(line[at.POSTINGS], ANY_LENGTH, np.uint32)
     lengths = array_at(line[at.LENGTHS] + 4 * first, WINDOW, np.float32)
     shift, rows = np.uint64(line[at.ROW_BITS]), np.uint64((1 << line[at.ROW_BITS]) - 1)
@@ -84,101 +88,119 @@ def _accumulate(line: Any, cursors: Any, weights: Any, flat: Any, slope: Any, fi
             place = (posting & rows) - np.uint64(first)
             if place >= np.uint64(WINDOW):
                 break
-            scores[place] += _share(weight, posting, shift, lengths[place], flat, slope)
-            cursor += np.uint64(1)
+            scores[place] = total = scores[place] + _share(weight, posting, shift, lengths[place], norm)
+            if total >= floor:
+                marks[place >> np.uint64(6)] |= ONE << (place & np.uint64(63))
+            cursor += ONE
         touched |= np.int64(cursor) != cursors[term, 0]
         cursors[term, 0] = cursor
     return touched
 
 
-@helper
-def _peak(keys: Any, start: Any) -> Any:
-    peak = np.int32(0)
-    for place in range(BLOCK):
-        peak = max(peak, keys[np.uint64(start + place)])
-    return peak
-
-
 @kernel
-def best_passages(table: Any, lists: Any, weights: Any, flat: Any, slope: Any, depth: int, by_passage: bool) -> Any:
+def best_passages(table: Any, lists: Any, weights: Any, norm: Any, depth: int, by_passage: bool) -> Any:
     """The best `depth` entries of `kernels.ranked`, best first."""
     heap = np.empty((depth + 1, 3), np.int64)
     ranked.clear(heap)
-    scores = np.zeros(WINDOW, np.float32)
-    keys = array_at(np.int64(scores.ctypes.data), WINDOW, np.int32)  # positive floats sort as their bits do
-    cursors, floor = lists.copy(), 1
+    scores, marks = np.zeros(WINDOW, np.float32), np.zeros(WINDOW // 64, np.uint64)
+    cursors, floor = lists.copy(), np.float32(0)
     for segment in range(len(table)):
         line = table[segment]
         for first in range(0, line[at.ROWS], WINDOW):
-            if not _accumulate(line, cursors[segment], weights, np.float32(flat), np.float32(slope), first, scores):
-                continue
-            size = min(WINDOW, line[at.ROWS] - first)
-            if line[at.ALLOWED]:
-                allowed = array_at(line[at.ALLOWED] + first, size, np.uint8)
-                for place in range(size):
-                    scores[place] *= np.float32(allowed[place])
-            for start in range(0, size, BLOCK):
-                if _peak(keys, start) >= floor:
-                    for place in range(start, start + BLOCK):
-                        key = np.int64(keys[np.uint64(place)])
-                        if key >= floor:
-                            ranked.offer(heap, table, key, segment << 32 | first + place, by_passage)
-                            floor = max(floor, heap[0, ranked.SCORE])
-            for place in range(size):
-                scores[place] = 0
+            if _accumulate(line, cursors[segment], weights, norm, first, floor, scores, marks):
+                floor = _offer_marked(table, segment, first, floor, scores, marks, heap, by_passage)
     return heap[: ranked.sort_best_first(heap)]
 
 
 @helper
-def _first_posting(postings: Any, start: int, end: int, rows: int, row: int) -> Any:
-    """The first posting of a list at or after `row`, found without branches."""
-    size = end - start
-    while size > 1:
-        half = size >> 1
-        start += half * (postings[np.uint64(start + half - 1)] & rows < row)
-        size -= half
-    return start + (size == 1 and postings[start] & rows < row)
+def _offer_marked(
+    table: Any, segment: int, first: int, floor: Any, scores: Any, marks: Any, heap: Any, by_passage: bool
+) -> Any:
+    """Offer a window's marked rows, and clear the window. Return the score that later rows have to reach."""
+    words = (min(WINDOW, table[segment, at.ROWS] - first) + 63) >> 6
+    allowed = array_at(table[segment, at.ALLOWED_ROWS] + (first >> 3), words, np.uint64)
+    for word in range(words):
+        rows, marks[word] = marks[word] & allowed[word], 0
+        while rows:
+            place = 64 * word + lowest_bit(rows)
+            rows &= rows - ONE
+            if scores[place] >= floor:
+                ranked.offer(heap, table, ranked.score_key(scores[place]), segment << 32 | first + place, by_passage)
+                floor = max(floor, np.float32(ranked.key_score(heap[0, ranked.SCORE])))
+    for place in range(64 * words):
+        scores[place] = 0
+    return floor
 
 
 @kernel
-def score(table: Any, lists: Any, weights: Any, flat: Any, slope: Any, handles: Any, by_passage: bool) -> Any:
+def score(table: Any, lists: Any, weights: Any, norm: Any, handles: Any, by_passage: bool) -> Any:
     """For each handle's document: its best passage, that passage's score and each term's share of it,
     and each term's best share in any of its passages."""
-    count, flat, slope = len(handles), np.float32(flat), np.float32(slope)
+    count = len(handles)
     best, scores = handles.copy(), np.zeros(count, np.float32)
     shares, peaks = np.zeros((count, len(weights)), np.float32), np.zeros((count, len(weights)), np.float32)
-    totals = np.zeros(1, np.float32)
+    spans, cursors = np.empty((count, 2), np.int64), np.empty((len(weights), count), np.int64)
+    longest = 1
     for candidate in range(count):
-        segment, row = handles[candidate] >> 32, handles[candidate] & at.ROW_MASK
-        first, past = ranked.voting_rows(table, handles[candidate], by_passage)
-        if past - first > len(totals):
-            totals = np.zeros(2 * (past - first), np.float32)
-        _sum_shares(table[segment], lists[segment], weights, flat, slope, first, past, totals, peaks[candidate])
-        for other in range(first, past):
-            if totals[other - first] > scores[candidate]:
-                scores[candidate], row = totals[other - first], other
-        best[candidate] = segment << 32 | row
-        if past - first > 1:
-            _sum_shares(table[segment], lists[segment], weights, flat, slope, row, row + 1, totals, shares[candidate])
-        else:
-            for term in range(len(weights)):
-                shares[candidate, term] = peaks[candidate, term]
+        spans[candidate, 0], spans[candidate, 1] = ranked.voting_rows(table, handles[candidate], by_passage)
+        longest = max(longest, spans[candidate, 1] - spans[candidate, 0])
+    _seek(table, lists, handles, spans, cursors, np.empty((3, count), np.int64))
+    _sum_shares(table, lists, weights, norm, spans, cursors, np.empty(longest, np.float32), best, scores, shares, peaks)
     return best, scores, shares, peaks
 
 
 @helper
+def _seek(table: Any, lists: Any, handles: Any, spans: Any, cursors: Any, scratch: Any) -> None:
+    """Find each term's first posting at or after each span. The binary searches run abreast, so their loads overlap."""
+    sizes, bases, masks = scratch[0], scratch[1], scratch[2]
+    for term in range(len(cursors)):
+        places, largest = cursors[term], 0
+        for candidate in range(len(handles)):
+            segment = handles[candidate] >> 32
+            places[candidate], sizes[candidate] = (
+                lists[segment, term, 0],
+                lists[segment, term, 1] - lists[segment, term, 0],
+            )
+            bases[candidate], masks[candidate] = table[segment, at.POSTINGS], (1 << table[segment, at.ROW_BITS]) - 1
+            largest = max(largest, sizes[candidate])
+        while largest:
+            for candidate in range(len(handles)):
+                size = sizes[candidate]
+                if size:
+                    row = (
+                        array_at(bases[candidate] + 4 * (places[candidate] + (size >> 1)), 1, np.uint32)[0]
+                        & masks[candidate]
+                    )
+                    places[candidate] += size - (size >> 1) & row - spans[candidate, 0] >> 63
+                    sizes[candidate] = size >> 1
+            largest >>= 1
+
+
+@helper
 def _sum_shares(
-    line: Any, lists: Any, weights: Any, flat: Any, slope: Any, first: int, past: int, totals: Any, peaks: Any
-) -> None:
-    postings, lengths = array_at(line[at.POSTINGS], ANY_LENGTH, np.uint32), array_at(line[at.LENGTHS], past, np.float32)
-    shift, rows = line[at.ROW_BITS], (1 << line[at.ROW_BITS]) - 1
-    for row in range(past - first):
-        totals[row] = 0
-    for term in range(len(weights)):
-        cursor = _first_posting(postings, lists[term, 0], lists[term, 1], rows, first)
-        while cursor < lists[term, 1] and postings[cursor] & rows < past:
-            row = postings[cursor] & rows
-            share = _share(weights[term], np.uint64(postings[cursor]), np.uint64(shift), lengths[row], flat, slope)
-            totals[row - first] += share
-            peaks[term] = max(peaks[term], share)
-            cursor += 1
+    table: Any, lists: Any, weights: Any, norm: Any, spans: Any, cursors: Any, totals: Any,
+    best: Any, scores: Any, shares: Any, peaks: Any,
+) -> None:  # fmt: skip
+    for candidate in range(len(best)):
+        segment, first, past = best[candidate] >> 32, spans[candidate, 0], spans[candidate, 1]
+        postings = array_at(table[segment, at.POSTINGS], ANY_LENGTH, np.uint32)
+        lengths = array_at(table[segment, at.LENGTHS], past, np.float32)
+        shift, rows = np.uint64(table[segment, at.ROW_BITS]), (1 << table[segment, at.ROW_BITS]) - 1
+        chosen = best[candidate] & at.ROW_MASK
+        for row in range(past - first):
+            totals[row] = 0
+        for turn in range(1 + (past - first > 1)):  # the first turn finds the best passage, if there is a choice
+            for term in range(len(weights)):
+                for cursor in range(cursors[term, candidate], lists[segment, term, 1]):
+                    row = postings[cursor] & rows
+                    if row >= past:
+                        break
+                    share = _share(weights[term], np.uint64(postings[cursor]), shift, lengths[row], norm)
+                    totals[row - first] += share
+                    peaks[candidate, term] = max(peaks[candidate, term], share)
+                    if row == chosen and turn == (past - first > 1):
+                        shares[candidate, term] = share
+            for row in range(first, past if turn == 0 else first):
+                if totals[row - first] > scores[candidate]:
+                    scores[candidate], chosen = totals[row - first], row
+        best[candidate] = segment << 32 | chosen

@@ -11,7 +11,7 @@ import numpy as np
 
 from bothways.kernels import layout as at
 from bothways.kernels.compiling import helper
-from bothways.kernels.intrinsics import array_at, lowest_bit
+from bothways.kernels.intrinsics import ONE, array_at, lowest_bit
 from bothways.semantic.counter import COUNT_BITS, COUNTER_PLANES, GROUP, PLANE_BYTES, STEP_BYTES, add_planes
 from bothways.semantic.planes import HIGH, LOW, REST, TILE, TILE_WORDS
 
@@ -20,7 +20,6 @@ HEAVY, LIGHT = 1.25, 0.6  # the smallest dimensions of each weight, in standard 
 MOST_PLANES = (1 << COUNT_BITS) // 3 // GROUP * GROUP  # of each weight, so that counts cannot overflow
 CHOSEN_LENGTH = 2 * (MOST_PLANES + GROUP)
 NOTHING = np.float32(-9)
-ONE = np.uint64(1)
 
 
 @helper

@@ -11,10 +11,10 @@ import numpy as np
 from bothways.kernels import layout as at
 from bothways.kernels import ranked
 from bothways.kernels.compiling import helper, kernel
-from bothways.kernels.intrinsics import array_at, lowest_bit, prefetch
+from bothways.kernels.intrinsics import ONE, array_at, lowest_bit, prefetch
 from bothways.semantic import estimates
 from bothways.semantic.counter import COUNTER_PLANES
-from bothways.semantic.estimates import NOTHING, ONE, tiles_of
+from bothways.semantic.estimates import NOTHING, tiles_of
 from bothways.semantic.planes import TILE_WORDS, dot, in_steps, padded, rotate
 
 HEAD = 10  # the places that get the wide margin, or a tenth of the depth if that is more
@@ -34,7 +34,8 @@ def _cosine(table: Any, handle: int, steps: Any) -> Any:
 
 @helper
 def _score_marked(table: Any, starts: Any, marks: Any, steps: Any, heap: Any, by_passage: bool, queue: Any) -> Any:
-    """Fill `heap` from the marked rows, sort it, and count its entries."""
+    """Fill `heap` from the marked rows, sort it, and count its entries. They include those of any earlier filling."""
+    floor = heap[-2, ranked.SCORE]
     ranked.clear(heap)
     queued = 0
     for segment in range(len(table)):
@@ -47,18 +48,18 @@ def _score_marked(table: Any, starts: Any, marks: Any, steps: Any, heap: Any, by
                     prefetch(table[segment, at.CODES] + row * len(steps) + offset)
                 prefetch(table[segment, at.SCALES] + 4 * row)
                 if queued >= AHEAD:
-                    _offer(table, queue[queued % AHEAD], steps, heap, by_passage)
+                    _offer(table, queue[queued % AHEAD], steps, floor, heap, by_passage)
                 queue[queued % AHEAD] = segment << 32 | row
                 queued += 1
     for waiting in range(max(queued - AHEAD, 0), queued):
-        _offer(table, queue[waiting % AHEAD], steps, heap, by_passage)
+        _offer(table, queue[waiting % AHEAD], steps, floor, heap, by_passage)
     return ranked.sort_best_first(heap)
 
 
 @helper
-def _offer(table: Any, handle: int, steps: Any, heap: Any, by_passage: bool) -> None:
+def _offer(table: Any, handle: int, steps: Any, floor: int, heap: Any, by_passage: bool) -> None:
     key = ranked.score_key(_cosine(table, handle, steps))
-    if key >= heap[0, ranked.SCORE]:
+    if key >= max(floor, heap[0, ranked.SCORE]):
         ranked.offer(heap, table, key, handle, by_passage)
 
 
@@ -81,6 +82,7 @@ def best_passages(table: Any, vector: Any, depth: int, by_passage: bool, exact: 
     """The best `depth` entries of `kernels.ranked`, best first."""
     steps = in_steps(vector)
     heap, queue = np.empty((depth + 1, 3), np.int64), np.empty(AHEAD, np.int64)
+    ranked.clear(heap)
     starts, estimated = np.zeros(len(table) + 1, np.int64), np.zeros(len(table), np.bool_)
     for segment in range(len(table)):
         starts[segment + 1] = starts[segment] + tiles_of(table[segment]) * TILE_WORDS
@@ -89,7 +91,7 @@ def best_passages(table: Any, vector: Any, depth: int, by_passage: bool, exact: 
     for segment in range(len(table)):
         any_estimated |= estimated[segment]
         words = 0 if estimated[segment] else (table[segment, at.ROWS] + 63) // 64
-        allowed = array_at(table[segment, at.ALLOWED_BITS], words, np.uint64)
+        allowed = array_at(table[segment, at.ALLOWED_ROWS], words, np.uint64)
         for word in range(words):
             marks[starts[segment] + word] = allowed[word]
     if not any_estimated:

@@ -45,7 +45,8 @@ class Arms:
                 lists, frequencies = bm25.look_up(cells, blobs.hashes(query.weights))
             masses = inverse_frequency(frequencies, self._passages) * list(query.weights.values())
             weights = (masses * (request.k1 + 1)).astype(np.float32)
-            scoring = cells, lists, weights, request.k1 * (1 - request.b), request.k1 * request.b / self._mean_length
+            norm = request.k1 * (1 - request.b), request.k1 * request.b / self._mean_length
+            scoring = cells, lists, weights, norm
             by_keyword = bm25.best_passages(*scoring, depth, by_passage)
         if vector is not None:
             by_vector = scan.best_passages(cells, vector, depth, by_passage, request.exact)

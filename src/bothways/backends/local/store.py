@@ -79,6 +79,7 @@ class Store:
         start, end, first_byte, past_byte = self._spans[4 * row : 4 * row + 4]
         text = str(self._text.bytes[first_byte:past_byte], "utf-8")
         hit = Hit(id, title, metadata, text, row - self._first_rows[document], (start, end))
+        hit.is_whole = not start and past_byte == self._text.starts[document + 1]
         if self._places is not None and (place := self._places[row]):
             hit.heading, hit.anchor, hit.line, hit.page = _decode(place)
         return hit

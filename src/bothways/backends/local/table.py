@@ -60,8 +60,8 @@ class Line(Struct):
         bits[: (len(rows) + 7) // 8] = np.packbits(rows, bitorder="little")
         if slot_rows is not None and count > len(rows) // ROWS_PER_DIRECT_SCORE + FEW_ROWS:
             slots = slot_bits(rows.view(np.uint8), read_only(slot_rows))
-        cells, masks = self.cells.copy(), [rows if count < len(rows) else None, bits, slots]
-        cells[at.ALLOWED], cells[at.ALLOWED_BITS], cells[at.ALLOWED_SLOTS] = map(address, masks)
+        cells, masks = self.cells.copy(), [bits, slots]
+        cells[at.ALLOWED_ROWS], cells[at.ALLOWED_SLOTS] = map(address, masks)
         return Line(cells, masks)
 
 
