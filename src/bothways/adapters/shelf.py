@@ -1,0 +1,147 @@
+"""An index that gives a framework's documents back as they were given."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from bothways import Document, Hit, Index, maintenance
+from bothways.adapters.searching import search
+from bothways.adapters.values import Codec, filterable, is_json
+from bothways.documents import plain_json
+from bothways.errors import InputError
+
+EXACT = "_bothways"  # the metadata key for what JSON would change, and for a framework's own fields
+PLACE = ("heading", "anchor", "line", "page")
+
+
+@dataclass(slots=True)
+class Entry:
+    id: str
+    text: str
+    metadata: dict[Any, Any]
+    fields: dict[str, Any] = field(default_factory=dict)  # the framework's, which filters do not see
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Model:
+    """A framework's embedding model, in the form that `Index` takes as its encoder."""
+
+    documents: Callable[[list[str]], Any]
+    query: Callable[[str], Any]
+
+    def __call__(self, texts: list[str]) -> Any:
+        return self.documents(texts)
+
+    def queries(self, texts: list[str]) -> Any:
+        return [self.query(text) for text in texts]
+
+
+def existing_info(location: Any) -> dict[str, Any] | None:
+    """None where there is no index yet."""
+    if isinstance(location, Index):
+        return location.info()
+    try:
+        return None if location is None else maintenance.info(location)
+    except InputError:
+        return None
+
+
+class Shelf:
+    """`location` is what `Index` takes, or an open `Index`.
+
+    With a `model`, each document is one passage, as in the frameworks' own stores. A new index is told of the model
+    unless `probe` is false: it then refuses any other, and learns what the model's cosines mean.
+    """
+
+    def __init__(self, location: Any = None, model: Model | None = None, probe: bool = True, **settings: Any) -> None:
+        self.model, self._codec = model, Codec(may_hold=location is None)
+        info = existing_info(location) if model else None
+        if model and "encoder" in settings:
+            raise InputError("Give an embedding model or encoder=, not both")
+        if isinstance(location, Index):
+            if settings:
+                raise InputError(f"An open Index has its settings already, so leave out {', '.join(settings)}")
+            if info and info["encoder"]:
+                raise InputError(f"This Index encodes with {info['encoder']}, so leave the embedding model out")
+        elif model:
+            settings["encoder"] = model if (info["encoder"] if info else probe) else None
+        self.index = location if isinstance(location, Index) else Index(location, **settings)
+
+    def add(self, entries: Sequence[Entry], vectors: Any = None) -> list[str]:
+        documents = [Document(entry.id, entry.title, entry.text, self._packed(entry)) for entry in entries]
+        if vectors is None and self.model and entries:
+            vectors = self.model([entry.text for entry in entries])
+        return self.index.add(documents, vectors=vectors)
+
+    def get(self, id: str) -> Entry | None:
+        document = self.index.get(id)
+        return document and self._unpacked(document.id, document.title, document.text, document.metadata)
+
+    def entries(self, where: Mapping[str, Any] | None = None) -> Iterator[Entry]:
+        for document in self.index.documents(where):
+            yield self._unpacked(document.id, document.title, document.text, document.metadata)
+
+    def hits(self, query: str, k: int, accept: Callable[[Entry], object] | None = None, **options: Any) -> list[Hit]:
+        if self.model and options.get("vector") is None and options.get("mode") != "keyword":
+            options["vector"] = vector = self.model.query(query)
+            if not any(vector):  # the model knows no word of the query
+                if options.get("mode") == "semantic":
+                    return []
+                options["mode"] = "keyword"
+        test = accept and (lambda hit: (entry := self.entry(hit)) and accept(entry))
+        return search(self.index, query, k, test, **options)
+
+    def search(
+        self, query: str, k: int, accept: Callable[[Entry], object] | None = None, **options: Any
+    ) -> list[tuple[Entry, Hit]]:
+        passages = bool(options.get("passages"))
+        return [(entry, hit) for hit in self.hits(query, k, accept, **options) if (entry := self.entry(hit, passages))]
+
+    def entry(self, hit: Hit, passage: bool = False) -> Entry | None:
+        """The whole document; None if it has just been deleted. A file may be a book, so it gives its passage."""
+        is_file = hit.line is not None or hit.page is not None
+        if not (passage or is_file or hit.context or getattr(hit, "is_whole", False)):
+            return self.get(hit.id)
+        entry = self._unpacked(hit.id, hit.title, hit.context or hit.text, hit.metadata)
+        if is_file:
+            entry.metadata = {name: at for name in PLACE if (at := getattr(hit, name)) is not None} | entry.metadata
+        return entry
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        for value in self._codec.held.values():
+            raise InputError(f"A {type(value).__name__} in metadata cannot be saved. Convert it before adding it")
+        self.index.backup(path)
+
+    def _packed(self, entry: Entry) -> dict[str, Any]:
+        try:
+            if is_json(entry.metadata) and EXACT not in entry.metadata:
+                visible, exact = entry.metadata, {}
+            else:
+                visible = plain_json(filterable(entry.metadata))
+                visible.pop(EXACT, None)
+                exact = {"given": self._codec.encode(entry.metadata), "visible": self._codec.encode(visible)}
+            if entry.fields:
+                exact["fields"] = self._codec.encode(entry.fields)
+        except InputError as error:
+            raise InputError(f"Cannot add the document {entry.id!r:.80}: {error}") from None
+        return {**visible, EXACT: json.dumps(exact, ensure_ascii=False)} if exact else visible
+
+    def _unpacked(self, id: str, title: str, text: str, metadata: dict[str, Any]) -> Entry:
+        if EXACT not in metadata:
+            return Entry(id, text, metadata, {}, title)
+        exact = {name: self._codec.decode(value) for name, value in msgspec.json.decode(metadata[EXACT]).items()}
+        visible = {key: value for key, value in metadata.items() if key != EXACT}
+        if "given" in exact:  # Index.update changes only what is visible, so a difference there is newer
+            before = exact["visible"]
+            visible = exact["given"] | {key: new for key, new in visible.items() if before.get(key, ...) != new}
+        return Entry(id, text, visible, exact.get("fields", {}), title)
+
+
+def titled(entry: Entry) -> dict[Any, Any]:
+    """The metadata with the title, which the frameworks have no other place for."""
+    return {"title": entry.title, **entry.metadata} if entry.title else entry.metadata
