@@ -15,10 +15,11 @@ SPACE, LOWER_A, LOWER_Z, LOWERCASE_BIT = ord(" "), ord("a"), ord("z"), 32
 
 @helper
 def _is_plain(text: Any, start: int, end: int) -> bool:
-    """Whether a piece is one ASCII word, in lower case but for its first letter."""
-    plain = LOWER_A <= text[start] | LOWERCASE_BIT <= LOWER_Z
-    for at in range(start + 1, end):
-        plain &= LOWER_A <= text[at] <= LOWER_Z
+    """Whether a piece is an ASCII word in one case, but for a capital at the start. Its term is just its stem."""
+    plain, case = True, text[end - 1] & LOWERCASE_BIT
+    for at in range(start, end):
+        letter = np.uint8((text[at] | LOWERCASE_BIT) - LOWER_A) <= LOWER_Z - LOWER_A
+        plain &= letter & ((text[at] & LOWERCASE_BIT == case) | ((at == start) & (case != 0)))
     return plain
 
 

@@ -34,7 +34,7 @@ def query_like(searcher: Searcher, view: View, id: str, options: Options) -> Que
             {term: rarity * math.log1p(counts[term]) for term, rarity in zip(counts, rarities, strict=True)}
         )
         weights = {term: 1.0 for term, _ in (+telling).most_common(TERMS)}
-        query.keyword = KeywordQuery(weights, len(weights), set(), [], parsed.analyzer)
+        query.keyword = KeywordQuery(weights, len(weights), [], [], parsed.analyzer)
     if semantic and text:
         query.vector = unit_vectors([restore(batch.codes, batch.scales).sum(axis=0)], "Vectors", allow_zero=True)[0]
     return query

@@ -6,10 +6,9 @@ analyses each distinct piece once, and finds the pieces in a kernel.
 
 import itertools
 import re
-import threading
 import unicodedata
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
 
 import regex
 import Stemmer
@@ -23,6 +22,7 @@ ANALYSIS_VERSION = f"1/stemmer {Stemmer.version()}/unicode {unicodedata.unidata_
 
 PIECE_PUNCTUATION = "-_./&'+#"
 PIECE = re.compile(rf"[0-9A-Za-z{re.escape(PIECE_PUNCTUATION)}\x80-\U0010ffff]+")
+RECENT_WORDS = 32_768
 LONGEST_TERM = 80
 LONGEST_CODE = 24  # longer runs of letters and digits are hashes or data, whose parts mean nothing
 
@@ -35,9 +35,8 @@ CHARACTER = regex.compile(r"\P{M}\p{M}*+")
 _ASCII_WORD = r"[0-9A-Za-z]++(?:'[0-9A-Za-z]++)*+(?:(?<=[A-Za-z])(?:\+\+|#(?![0-9A-Za-z])))?+"
 _ASCII_TOKEN = re.compile(rf"{_ASCII_WORD}(?:(?:[-./&]|_++){_ASCII_WORD})*+")
 
-# A compound comes apart at these in turn, and each level that splits is also kept joined.
-_JOINTS = (re.compile("/"), re.compile(r"\.(?:(?<!\d\.)|(?!\d))"), re.compile(r"[-_&]+"), re.compile(r"\."))
-_ANY_JOINT = re.compile(r"[-_&/']|\.(?:(?<!\d\.)|(?!\d))")
+_WORD_DOT, _DASHES = re.compile(r"\.(?:(?<!\d\.)|(?!\d))"), re.compile(r"[-_&]+")
+# The parts of camelCase, and of letters next to digits.
 _INNER_BOUNDARY = regex.compile(
     r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})", regex.V1
 )
@@ -71,8 +70,10 @@ class Analyzer:
 
     def __init__(self, language: str) -> None:
         self.language = language
-        self._has_stemmer = language in Stemmer.algorithms()
-        self._thread = threading.local()
+        # A stemmer keeps state, but only within a call, during which it holds the GIL.
+        self._stemmer = Stemmer.Stemmer(language, 0) if language in Stemmer.algorithms() else None
+        self._stem: Callable[[str], str] = self._stemmer.stemWord if self._stemmer else str
+        self._recent_word_terms = lru_cache(RECENT_WORDS)(self._word_terms)
 
     def __reduce__(self) -> tuple[object, ...]:
         return analyzer_for, (self.language,)
@@ -81,44 +82,52 @@ class Analyzer:
         return [term for piece in PIECE.findall(text) for term in self.piece_terms(piece)]
 
     def stems(self, words: list[str]) -> list[str]:
-        return self._stemmer().stemWords(words) if self._has_stemmer else words
+        return self._stemmer.stemWords(words) if self._stemmer else words
 
-    def _stemmer(self) -> Stemmer.Stemmer:
-        try:
-            return self._thread.stemmer
-        except AttributeError:  # a stemmer must not be shared between threads
-            self._thread.stemmer = Stemmer.Stemmer(self.language, 0)
-            return self._thread.stemmer
-
-    def piece_terms(self, piece: str) -> list[str]:
+    def piece_terms(self, piece: str) -> Sequence[str]:
+        if piece.isascii() and _ASCII_TOKEN.fullmatch(piece):
+            return self.token_terms(piece)
         return [term for token, unspaced in tokens(piece) for term in self.token_terms(token, unspaced)]
 
-    def token_terms(self, token: str, unspaced: bool) -> list[str]:
+    def token_terms(self, token: str, unspaced: bool = False) -> Sequence[str]:
         """The terms of one token. Those for the token as a whole come last."""
-        return grams(token) if unspaced else self._compound_terms(token, 0)
+        if unspaced:
+            return grams(token)
+        if token.isalnum() or len(parts := _outer_parts(token)) == 1:
+            return self._word_terms(token) if len(token) > LONGEST_TERM else self._recent_word_terms(token)
+        terms: list[str] = []
+        for part in parts:
+            terms += self.token_terms(part)
+        return terms + self._spellings(joined(token)) if len(token) <= LONGEST_TERM else terms
 
-    def _compound_terms(self, token: str, level: int) -> list[str]:
-        if not token.isalnum():
-            for depth in range(level, len(_JOINTS)):
-                if len(parts := _JOINTS[depth].split(token)) > 1:
-                    terms = [term for part in parts for term in self._compound_terms(part, depth + 1)]
-                    return terms + self.word_terms(joined(token)) if len(token) <= LONGEST_TERM else terms
-            if "'" in token:
-                token = _ELISION.sub("", token).replace("'", "")
-        if token.isdigit() or (token.isalpha() and (token[1:].islower() or token.isupper())):
-            return self.word_terms(token)
-        parts = inner_parts(token) if len(token) <= (LONGEST_TERM if token.isalpha() else LONGEST_CODE) else []
-        return [term for word in ([*parts, token] if len(parts) > 1 else [token]) for term in self.word_terms(word)]
+    def _word_terms(self, word: str) -> Sequence[str]:
+        if "'" in word:
+            word = _ELISION.sub("", word).replace("'", "")
+        if word.isdigit() or (word.isalpha() and (word[1:].islower() or word.isupper())):
+            return self._spellings(word)
+        parts = _INNER_BOUNDARY.split(word) if len(word) <= (LONGEST_TERM if word.isalpha() else LONGEST_CODE) else []
+        return [term for part in ([*parts, word] if len(parts) > 1 else [word]) for term in self._spellings(part)]
 
-    def word_terms(self, word: str) -> list[str]:
+    def _spellings(self, word: str) -> list[str]:
         """The stem without accents, after the one with them if it differs, so exact spelling ranks first."""
         word = word.casefold()
         if len(word) > LONGEST_TERM:
             return [word[: LONGEST_TERM // 2] + xxhash.xxh3_64_hexdigest(word.encode())]
-        spellings = [word] if word.isascii() else [word, unaccented(word)]
-        if word.isalpha() or not has_digit(word):
-            spellings = [stem or spelling for stem, spelling in zip(self.stems(spellings), spellings, strict=True)]
-        return spellings[:1] if spellings[0] == spellings[-1] or not spellings[-1] else spellings
+        stem = self._stem if word.isalpha() or not _DIGIT.search(word) else str
+        exact = stem(word) or word
+        if word.isascii() or not (plain := unaccented(word)) or (plain := stem(plain) or plain) == exact:
+            return [exact]
+        return [exact, plain]
+
+
+def _outer_parts(token: str) -> list[str]:
+    """A compound comes apart at one kind of joint after another, and each level is also kept joined."""
+    if "/" in token:
+        return token.split("/")
+    if "." in token and len(parts := _WORD_DOT.split(token)) > 1:
+        return parts
+    parts = _DASHES.split(token)
+    return parts if len(parts) > 1 else token.split(".")
 
 
 def tokens(piece: str) -> Iterator[tuple[str, bool]]:
@@ -138,12 +147,9 @@ def grams(run: str) -> list[str]:
 
 def joined(token: str) -> str:
     """A compound without its joints. A dot between digits stays, so 3.14 is not 314."""
-    return _ANY_JOINT.sub("", _ELISION.sub("", token) if "'" in token else token)
-
-
-def inner_parts(word: str) -> list[str]:
-    """The parts of camelCase, and of letters next to digits."""
-    return _INNER_BOUNDARY.split(word)
+    token = _ELISION.sub("", token) if "'" in token else token
+    token = _WORD_DOT.sub("", token) if "." in token else token
+    return token.replace("-", "").replace("_", "").replace("/", "").replace("&", "").replace("'", "")
 
 
 def unaccented(word: str) -> str:
@@ -156,7 +162,7 @@ def has_digit(word: str) -> bool:
 
 def is_code(term: str) -> bool:
     """Whether a term looks like a part number or the like. Years and small numbers do not."""
-    return len(term) >= (5 if term.isdigit() else 4) and has_digit(term)
+    return len(term) >= 3 and has_digit(term) and (len(term) >= 5 or not term.replace(".", "").isdigit())
 
 
 class CustomAnalyzer:

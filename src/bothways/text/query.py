@@ -1,13 +1,15 @@
 """Turn a query into weighted terms: stop words out; joined codes, synonyms and corrections in."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bothways.text import analysis
-from bothways.text.analysis import Analyzer, AnyAnalyzer
+from bothways.text.analysis import Analyzer, AnyAnalyzer, is_code
 from bothways.text.languages import stop_words
 from bothways.text.spelling import near_spellings
 
@@ -15,6 +17,9 @@ WORDS_IN_A_CODE = 4  # how many adjacent words may be one code typed with spaces
 CORRECTED_WORDS = 8  # for each query; more unknown words than that are not typing errors
 SPELLINGS, COMPLETIONS = 3, 10  # for each word
 CORRECTION_WEIGHT = 0.7
+SHORTEST_COMPLETED = 4
+# 256GB, 1990s, 10-year, 3.14159, 2019-2020, 50000
+_QUANTITY = re.compile(r"[\d.]{1,4}(?:-?[^\W\d_]{2,}|[sgmlvwp])|\d+\.\d+|\d{1,4}[-/]\d{1,2}|(?:19|20)\d\d-\d+|\d+000")
 
 
 class Vocabulary(Protocol):
@@ -34,12 +39,20 @@ class Word(Struct, frozen=True, gc=False):
     has_digit: bool = False
 
 
+class Code(Struct, gc=False):
+    """A code that a query names. A passage holds it if it has every term of one of its spellings."""
+
+    spellings: list[tuple[str, ...]]  # the first is the code as one term
+    is_certain: bool  # it cannot be a quantity or a version, so a passage without it is a near miss at best
+    is_guess: bool = False  # adjacent words, which count as a code only if some passage has them joined
+
+
 class KeywordQuery(Struct):
     """BM25 is summed over `weights`."""
 
     weights: dict[str, float]
     typed: int  # the first this many terms are the user's own; the others are guesses and stand-ins
-    codes: set[str]  # terms that are a whole code
+    codes: list[Code]
     correctable: list[Word]
     analyzer: AnyAnalyzer
 
@@ -51,20 +64,27 @@ class KeywordQuery(Struct):
         if all(frequencies) or not isinstance(self.analyzer, Analyzer):
             return self
         known = dict(zip(self.weights, frequencies, strict=True))
-        unknown = [word for word in self.correctable if not known[word.terms[-1]]]
-        weights = dict(self.weights)
-        for word in unknown[:CORRECTED_WORDS]:
-            stand_ins = _completed(word, vocabulary) if word.has_digit else _respelled(word, vocabulary, self.analyzer)
+        unknown = {word.terms[-1]: word for word in self.correctable if not known[word.terms[-1]]}
+        weights, others = dict(self.weights), {}
+        for term, word in list(unknown.items())[:CORRECTED_WORDS]:
+            if word.has_digit:
+                others[term] = _other_spellings(word, vocabulary)
+                stand_ins = {part: 1.0 for spelling in others[term] for part in spelling}
+            else:
+                stand_ins = _respelled(word, vocabulary, self.analyzer)
             weights = {**weights, **stand_ins, **weights}
         if len(weights) == len(self.weights):
             return self
-        return KeywordQuery(weights, self.typed, self.codes, [], self.analyzer)
+        codes = [replace(code, spellings=code.spellings + others.get(code.spellings[0][0], [])) for code in self.codes]
+        return KeywordQuery(weights, self.typed, codes, [], self.analyzer)
 
 
-def _completed(code: Word, vocabulary: Vocabulary) -> dict[str, float]:
-    if analysis.is_code(code.terms[-1]) and (completions := vocabulary.completions(code.terms[-1], COMPLETIONS)):
-        return dict.fromkeys(completions, 1.0)
-    return dict.fromkeys(code.parts, 1.0) if code.parts and all(vocabulary.frequencies(code.parts)) else {}
+def _other_spellings(code: Word, vocabulary: Vocabulary) -> list[tuple[str, ...]]:
+    """An unknown code's completions, or else its parts."""
+    whole = code.terms[-1]
+    if len(whole) >= SHORTEST_COMPLETED and is_code(whole) and (found := vocabulary.completions(whole, COMPLETIONS)):
+        return [(completion,) for completion in found]
+    return [code.parts] if code.parts and all(vocabulary.frequencies(code.parts)) else []
 
 
 def _respelled(word: Word, vocabulary: Vocabulary, analyzer: Analyzer) -> dict[str, float]:
@@ -96,11 +116,11 @@ class QueryParser:
         for word in content:
             for term in word.terms:
                 weights[term] = weights.get(term, 0.0) + 1.0
-        typed, codes = len(weights), set()
-        if numbered := [word.terms[-1] for word in content if word.has_digit]:
-            spaced = _spaced_codes(words)
-            codes = set(filter(analysis.is_code, numbered + spaced))
-            weights = {**weights, **dict.fromkeys(spaced, 1.0), **weights}
+        typed, codes = len(weights), []
+        if any([word.has_digit for word in content]):
+            spaced = list(_spaced_codes(words, weights))
+            codes = [*_typed_codes(content), *spaced]
+            weights = {**weights, **{code.spellings[0][0]: 1.0 for code in spaced}, **weights}
         if self._synonyms:
             content = self._add_synonyms(words, content, weights)
         return KeywordQuery(weights, typed, codes, [word for word in content if word.joined and fuzzy], self._analyzer)
@@ -126,7 +146,7 @@ class QueryParser:
 def _piece_words(analyzer: Analyzer, piece: str) -> list[Word]:
     words = []
     for token, unspaced in analysis.tokens(piece):
-        terms, parts = analyzer.token_terms(token, unspaced), []
+        terms, parts = list(analyzer.token_terms(token, unspaced)), []
         has_digit = analysis.has_digit(token)
         if has_digit and token.isalnum() and token.isascii():
             terms, parts = terms[-1:], terms[:-1]
@@ -149,15 +169,22 @@ def _content(words: list[Word], query: str) -> list[Word]:
     return content or words
 
 
-def _spaced_codes(words: list[Word]) -> list[str]:
+def _typed_codes(content: list[Word]) -> Iterator[Code]:
+    for word in content:
+        if word.has_digit and is_code(whole := word.terms[-1]):
+            digits = sum(map(str.isdigit, whole))
+            stands_out = digits >= 3 or (digits == 2 and word.typed.isupper()) or len(content) <= 2
+            yield Code([(whole,)], stands_out and not _QUANTITY.fullmatch(word.typed))
+
+
+def _spaced_codes(words: list[Word], searched: Container[str]) -> Iterator[Code]:
     """Adjacent words as one term, where they might be a code: PSLX 350H."""
-    codes = []
     for start, first in enumerate(words):
-        code, has_digit = first.joined, first.has_digit
+        code, has_digit, parts = first.joined, first.has_digit, [first.terms[-1]]
         for word in words[start + 1 : start + WORDS_IN_A_CODE] if code else ():
-            code, has_digit = code + word.joined, has_digit or word.has_digit
+            code, has_digit, parts = code + word.joined, has_digit or word.has_digit, [*parts, word.terms[-1]]
             if not word.joined or len(code) > analysis.LONGEST_CODE:
                 break
-            if has_digit and (len(code) > 4 or not code.isdigit()):
-                codes.append(code)
-    return codes
+            if has_digit and is_code(code):
+                is_certain = sum(map(str.isdigit, code)) >= 3 and not _QUANTITY.fullmatch(code)
+                yield Code([(code,), tuple(part for part in parts if part in searched)], is_certain, is_guess=True)

@@ -53,7 +53,10 @@ def surely_fits(text: str, room: int, token_starts: TokenStarts) -> bool:
 
 def split(text: str, room: int, token_starts: TokenStarts = estimated_token_starts) -> list[Span]:
     """Spans of at most `room` tokens, in order, that hold all of the text but the space between them."""
-    cuts = [0] if surely_fits(text, room, token_starts) else _cuts(text, room, token_starts)
+    fits = surely_fits(text, room, token_starts)
+    if fits and text and not text[0].isspace() and not text[-1].isspace():
+        return [(0, len(text))]
+    cuts = [0] if fits else _cuts(text, room, token_starts)
     spans = []
     for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True):
         piece = text[start:end].rstrip()

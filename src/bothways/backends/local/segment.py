@@ -1,6 +1,7 @@
 """An immutable run of documents: a primary `.docs` file, and an `.index` file that derives from it."""
 
 from collections.abc import Iterator, Sequence
+from operator import call
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,10 @@ from bothways.errors import SettingsError
 from bothways.filters.tree import OWN_FIELDS
 from bothways.lazy import lazy
 from bothways.text.analysis import ANALYSIS_VERSION, Analyzer, AnyAnalyzer
+from bothways.workers import on_all_cores
 
 PRIMARY, DERIVED = ".docs", ".index"
+MANY_PASSAGES = 2000
 DERIVATION_VERSION = 1  # raise it with any change to the derived arrays: old ones are then built again
 
 
@@ -55,13 +58,12 @@ class Recipe(Struct, frozen=True):
             raise SettingsError("This index was built with a custom analyzer: pass it again as analyzer=")
         id_hashes = blobs.hashes([record.id for record in records])
         by_hash = np.argsort(id_hashes)
-        return {
-            "id_hashes": id_hashes[by_hash],
-            "id_documents": by_hash.astype(np.uint32),
-            **build_fields(records),
-            **build_postings(keyword_texts(records, self.fields, self.analyzer), self.analyzer),
-            **build_planes(primary["codes"], primary["scales"]),
-        }
+        texts, analyzer = keyword_texts(records, self.fields, self.analyzer), self.analyzer
+        jobs = [lambda: build_postings(texts, analyzer), lambda: build_planes(primary["codes"], primary["scales"])]
+        side_by_side = len(texts) > MANY_PASSAGES and isinstance(analyzer, Analyzer)
+        postings, planes = on_all_cores(call, jobs) if side_by_side else map(call, jobs)
+        ids: Arrays = {"id_hashes": id_hashes[by_hash], "id_documents": by_hash.astype(np.uint32)}
+        return ids | build_fields(records) | postings | planes
 
 
 class Segment:
