@@ -1,16 +1,19 @@
-"""Inspect, check and repair an index. None of it needs the index's encoder."""
+"""Inspect, check, repair and compact an index. None of it needs the index's encoder."""
 
 import os
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bothways.backends import connect
 from bothways.backends.protocol import Backend
 from bothways.errors import DamagedIndexError, InputError
 from bothways.settings import Settings
 from bothways.text.analysis import AnyAnalyzer, CustomAnalyzer, analyzer_for
+
+if TYPE_CHECKING:
+    from bothways.backends.local.backend import LocalBackend
 
 TIMEOUT = 60
 
@@ -68,20 +71,34 @@ def check(
 
     Without the `analyzer` of an index that has a custom one, postings are checked only by their checksums.
     """
-    from bothways.backends.local.backend import LocalBackend
     from bothways.backends.local.checking import check_folder
-    from bothways.opening import settled_analyzer
 
-    with closing(connect(folder, TIMEOUT)) as backend:
-        if not isinstance(backend, LocalBackend):
-            raise InputError("check reads an index's folder. Solr checks its own files")
+    with closing(_local(folder, "check")) as backend:
         try:
-            settings = existing_settings(backend)
-            chosen = (
-                settled_analyzer(backend, settings, CustomAnalyzer(analyzer))
-                if analyzer
-                else built_in_analyzer(settings)
-            )
-            return CheckReport(*check_folder(backend, chosen, repair))
+            return CheckReport(*check_folder(backend, _analyzer(backend, analyzer), repair))
         except DamagedIndexError as error:
             return CheckReport([str(error)], [])
+
+
+def compact(folder: str | os.PathLike[str], *, analyzer: Callable[[str], list[str]] | None = None) -> None:
+    """Rewrite every file that still holds deleted or replaced documents. The index may be in use."""
+    with closing(_local(folder, "compact")) as backend:
+        backend.start(_analyzer(backend, analyzer))
+        backend.compact(purge=True)
+
+
+def _local(folder: str | os.PathLike[str], action: str) -> "LocalBackend":
+    from bothways.backends.local.backend import LocalBackend
+
+    backend = connect(folder, TIMEOUT)
+    if not isinstance(backend, LocalBackend):
+        backend.close()
+        raise InputError(f"{action} works on an index's folder. Solr looks after its own files")
+    return backend
+
+
+def _analyzer(backend: Backend, given: Callable[[str], list[str]] | None) -> AnyAnalyzer | None:
+    from bothways.opening import settled_analyzer
+
+    settings = existing_settings(backend)
+    return settled_analyzer(backend, settings, CustomAnalyzer(given)) if given else built_in_analyzer(settings)

@@ -13,6 +13,7 @@ from typing import Any
 # In the order in which `order_by` lists mixed kinds. END is past them all.
 NUMBER, INSTANT, STRING, BOOLEAN, NULL, CONTAINER, END = (bytes([kind]) for kind in range(1, 8))
 FILE_FIELD = "\x01file"  # the synced file that owns a document
+UNINDEXED_FIELD = "_bothways"  # where adapters keep what their framework needs back; no filter sees it
 
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.,]*(?:Z|[+-]\d\d[\d:]*)?)?", re.ASCII)
 DAY = 86_400_000_000  # in microseconds
@@ -31,7 +32,8 @@ def field_of(key: bytes) -> str:
 def document_keys(metadata: dict[str, Any], path: str = "") -> Iterator[bytes]:
     """Every key under which a document is found. A key may repeat."""
     for name, value in metadata.items():
-        yield from _field_keys(path + name, value)
+        if path or name != UNINDEXED_FIELD:
+            yield from _field_keys(path + name, value)
 
 
 def _field_keys(field: str, value: Any) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """Parse the Mongo-style `where` dictionary into a filter tree."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
@@ -31,7 +32,7 @@ def equal_to(field: str, values: Iterable[Any]) -> Filter:
 
 class _Parser:
     def __init__(self) -> None:
-        self._conditions = 0
+        self._conditions = self._values = 0
 
     def _count(self, depth: int) -> None:
         self._conditions += 1
@@ -69,12 +70,14 @@ class _Parser:
 
     def _operator(self, field: str, operator: Any, operand: Any, depth: int) -> Filter:
         if operator in ("$eq", "$ne", "$in", "$nin"):
-            found = equal_to(field, [operand] if operator in ("$eq", "$ne") else _values(field, operator, operand))
+            values = [operand] if operator in ("$eq", "$ne") else self._listed(field, operator, operand)
+            found = equal_to(field, values)
             return Not(found) if operator in ("$ne", "$nin") else found
         if operator in ("$gt", "$gte", "$lt", "$lte"):
-            return _compared(field, operator, _operand(field, operand))
+            is_open_ended = isinstance(operand, float) and math.isinf(operand)
+            return _compared(field, operator, operand if is_open_ended else _operand(field, operand))
         if operator == "$exists":
-            if not isinstance(operand, bool):
+            if not isinstance(operand, bool | np.bool_):
                 raise InputError(f"where: $exists on {field!r} takes true or false, not {operand!r:.80}")
             return _exists(field) if operand else Not(_exists(field))
         if operator == "$not":
@@ -83,17 +86,18 @@ class _Parser:
         hint = "" if str(operator).startswith("$") else f'. For a nested field, write "{field}.{operator}"'
         raise InputError(f"where: unknown operator {operator!r} on {field!r}. There are {OPERATORS}{hint}")
 
+    def _listed(self, field: str, operator: str, operand: Any) -> Collection[Any]:
+        is_single = isinstance(operand, str | bytes | Mapping) or getattr(operand, "ndim", 1) == 0
+        if is_single or not isinstance(operand, Collection):
+            raise InputError(f"where: {operator} on {field!r} takes a list, not {operand!r:.80}")
+        self._values += len(operand)
+        if self._values > limits.FILTER_VALUES:
+            raise InputError(f"where lists {self._values:,} values or more; the limit is {limits.FILTER_VALUES:,}")
+        return operand
+
 
 def _all_of(children: list[Filter]) -> Filter:
     return children[0] if len(children) == 1 else And(tuple(children))
-
-
-def _values(field: str, operator: str, operand: Any) -> Collection[Any]:
-    if not isinstance(operand, list | tuple | set | frozenset | range | np.ndarray):
-        raise InputError(f"where: {operator} on {field!r} takes a list, not {operand!r:.80}")
-    if len(operand) > limits.FILTER_VALUES:
-        raise InputError(f"where: {operator} has {len(operand):,} values; the limit is {limits.FILTER_VALUES:,}")
-    return operand
 
 
 def _operand(field: str, value: Any) -> Any:

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import mmap
 from pathlib import Path
 
 import msgspec
@@ -10,6 +9,7 @@ import numpy as np
 import xxhash
 
 from bothways.backends.local.disk import Disk
+from bothways.backends.local.mapping import mapped
 from bothways.blobs import Arrays
 from bothways.errors import DamagedIndexError
 
@@ -17,18 +17,35 @@ ALIGNMENT = 64
 Contents = dict[str, tuple[str, tuple[int, ...]]]
 
 
-def write_arrays(disk: Disk, path: Path, arrays: Arrays) -> int:
-    """Return the file's checksum."""
+def _chunks(arrays: Arrays) -> list[bytes | memoryview]:
     contents = msgspec.json.encode({name: (array.dtype.str, array.shape) for name, array in arrays.items()})
     bodies = [np.ascontiguousarray(array).reshape(-1).view(np.uint8).data for array in arrays.values()]
-    chunks: list[bytes | memoryview] = []
+    padded = [(body, bytes(-len(body) % ALIGNMENT)) for body in (memoryview(contents + b"\n"), *bodies)]
+    return [chunk for pair in padded for chunk in pair if len(chunk)]
+
+
+def _checksum(chunks: list[bytes | memoryview]) -> int:
     digest = xxhash.xxh3_64()
-    for body in (memoryview(contents + b"\n"), *bodies):
-        chunks += [body, bytes(-len(body) % ALIGNMENT)]
     for chunk in chunks:
         digest.update(chunk)
-    disk.write_file(path, chunks)
     return digest.intdigest()
+
+
+def _mismatch(path: Path) -> DamagedIndexError:
+    return DamagedIndexError(f"{path} is damaged: it does not match its checksum")
+
+
+def write_arrays(disk: Disk, path: Path, arrays: Arrays) -> int:
+    """Return the file's checksum."""
+    chunks = _chunks(arrays)
+    disk.write_file(path, chunks)
+    return _checksum(chunks)
+
+
+def verify_arrays(path: Path, arrays: Arrays, checksum: int) -> None:
+    """Call this before copying mapped arrays, or damage since their mapping would get a good checksum."""
+    if _checksum(_chunks(arrays)) != checksum:
+        raise _mismatch(path)
 
 
 def map_arrays(path: Path, checksum: int | None) -> Arrays:
@@ -36,12 +53,12 @@ def map_arrays(path: Path, checksum: int | None) -> Arrays:
     with path.open("rb") as file:
         # Read, not mapped, so that checking a file does not make it resident.
         if checksum is not None and hashlib.file_digest(file, xxhash.xxh3_64).intdigest() != checksum:
-            raise DamagedIndexError(f"{path} is damaged: it does not match its checksum")
-        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    contents = mapped.readline()
+            raise _mismatch(path)
+        file.seek(0)
+        contents, whole = file.readline(), mapped(file)
     arrays, offset = {}, len(contents)
     for name, (kind, shape) in msgspec.json.decode(contents, type=Contents).items():
         offset += -offset % ALIGNMENT
-        arrays[name] = np.frombuffer(mapped, kind, math.prod(shape), offset).reshape(shape)
+        arrays[name] = np.frombuffer(whole, kind, math.prod(shape), offset).reshape(shape)
         offset += arrays[name].nbytes
     return arrays

@@ -7,10 +7,12 @@ import numpy as np
 
 from bothways.backends.local.array_file import map_arrays
 from bothways.backends.local.backend import LocalBackend
+from bothways.backends.local.disk import reporting
 from bothways.backends.local.folder import SEGMENTS
 from bothways.backends.local.follower import decode_change, decode_checkpoint
 from bothways.backends.local.part import Part
 from bothways.backends.local.segment import Recipe, SegmentName
+from bothways.backends.local.snapshot import stem_of
 from bothways.backends.local.store import build_store
 from bothways.backends.local.view import LocalView
 from bothways.blobs import Arrays
@@ -33,7 +35,7 @@ def check_folder(backend: LocalBackend, analyzer: AnyAnalyzer | None, repair: bo
     if fatal or not (repair and repairable):
         return fatal + list(repairable.values()), []
     for part in backend.view().snapshot.parts:
-        part.segment.stale |= part.segment.name is not None and part.segment.name.stem in repairable
+        part.segment.stale |= stem_of(part) in repairable
     backend.compact()
     return [], list(repairable.values())
 
@@ -41,7 +43,8 @@ def check_folder(backend: LocalBackend, analyzer: AnyAnalyzer | None, repair: bo
 def _damaged_files(backend: LocalBackend) -> tuple[list[str], dict[str, str]]:
     """Problems in primary files; and by stem, those in derived files."""
     while True:
-        entries, position, _ = backend.follower.log.read(None, to_the_end=True)
+        with reporting("read", backend.folder):
+            entries, position, _ = backend.follower.log.read(None, to_the_end=True)
         names = [name for name, _, _ in decode_checkpoint(entries[0]).parts]
         names += [name for entry in entries[1:] for name in decode_change(entry).segments]
         primary = [problem for name in names if (problem := _damage(backend, name, 0))]
@@ -56,6 +59,8 @@ def _damage(backend: LocalBackend, name: SegmentName, which: int) -> str | None:
         map_arrays(path, (name.primary_checksum, name.derived_checksum)[which])
     except FileNotFoundError:
         return f"{path} is missing"
+    except OSError as error:
+        return f"{path} cannot be read: {error.strerror}"
     except DamagedIndexError as error:
         return str(error)
     return None
@@ -65,7 +70,7 @@ def _inconsistencies(view: LocalView) -> Iterator[str]:
     snapshot = view.snapshot
     ids, orders = Counter(snapshot.tail.keys()), [single.records[0].order for single in snapshot.tail.values()]
     for part in snapshot.parts:
-        store, stem = part.store, part.segment.name.stem if part.segment.name else ""
+        store, stem = part.store, stem_of(part)
         batch = store.batch(np.arange(store.documents), 0)
         if _differing(build_store(batch, np.sort(store.orders)), store.arrays):
             yield f"Segment {stem}: its passages do not fit its documents"

@@ -4,14 +4,21 @@ import errno
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from bothways.errors import StorageError
 
 BINARY = getattr(os, "O_BINARY", 0)
 WINDOWS_RETRIES, RETRY_SECONDS = 200, 0.005
+_UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY)
+Result = TypeVar("Result")
+
+
+def failure(action: str, folder: Path, error: OSError) -> StorageError:
+    return StorageError(f"Cannot {action} the index at {folder}: {error}")
 
 
 @contextmanager
@@ -19,32 +26,46 @@ def reporting(action: str, folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise StorageError(f"Cannot {action} the index at {folder}: {error}") from error
+        raise failure(action, folder, error) from error
 
 
 def write(descriptor: int, data: bytes | memoryview) -> None:
-    rest = memoryview(data)
-    while rest:
-        rest = rest[os.write(descriptor, rest) :]
+    written = 0
+    while written < len(data):
+        written += os.write(descriptor, memoryview(data)[written:] if written else data)
 
 
-def sync(descriptor: int) -> None:
+def truncate(descriptor: int, size: int) -> None:
+    os.ftruncate(descriptor, size)
+
+
+def sync(descriptor: int, is_folder: bool = False) -> None:
     if sys.platform == "darwin":  # there, fsync leaves the data in the drive's cache
         import fcntl
 
-        with suppress(OSError):  # network file systems have only fsync
+        try:
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
             return
-    os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in _UNSUPPORTED:  # network file systems have only fsync
+                raise
+    if sys.platform == "linux" and not is_folder:
+        os.fdatasync(descriptor)  # it leaves out only the file's times
+    else:
+        os.fsync(descriptor)
+
+
+def patiently(action: Callable[[], Result]) -> Result:
+    """Windows refuses to replace a file that is open, and to open one that is being replaced. Neither lasts."""
+    for _ in range(WINDOWS_RETRIES if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            return action()
+        time.sleep(RETRY_SECONDS)
+    return action()
 
 
 def replace(source: Path, target: Path) -> None:
-    # Windows refuses while a reader has the target open, which is never for long.
-    for _ in range(WINDOWS_RETRIES if sys.platform == "win32" else 0):
-        with suppress(PermissionError):
-            return os.replace(source, target)
-        time.sleep(RETRY_SECONDS)
-    return os.replace(source, target)
+    patiently(lambda: os.replace(source, target))
 
 
 def remove(path: Path) -> None:
@@ -67,17 +88,19 @@ class Disk:
         if self._durable and sys.platform != "win32":  # Windows cannot open a folder; NTFS journals its changes
             descriptor = os.open(folder, os.O_RDONLY)
             try:
-                sync(descriptor)
+                sync(descriptor, is_folder=True)
             except OSError as error:
-                if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # a file system that does not sync folders
+                if error.errno not in _UNSUPPORTED:  # a file system that does not sync folders
                     raise
             finally:
                 os.close(descriptor)
 
     def make_folder(self, folder: Path) -> None:
-        if not folder.is_dir():
+        """Its parent is synced even if it exists, as whoever made it may not have done that."""
+        if not folder.parent.is_dir() and folder.parent != folder:
             self.make_folder(folder.parent)
-            folder.mkdir(exist_ok=True)
+        folder.mkdir(exist_ok=True)
+        with suppress(PermissionError):  # a parent that may be entered, and not read
             self.sync_folder(folder.parent)
 
     def write_file(self, path: Path, chunks: Iterable[bytes | memoryview]) -> None:

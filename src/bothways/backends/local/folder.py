@@ -12,7 +12,9 @@ from bothways.errors import DamagedIndexError, InputError
 
 SEGMENTS = "segments"
 CLAIM = ".claim"  # while a writer locks this file, the segments of its token are not garbage
+UNFINISHED = "bothways.unfinished"  # a backup is being written here, or was when its process died
 _LEFT_BY_CREATION = {WRITE_LOCK, QUEUE_LOCK, DRAFT_FILE}
+_TOKEN = "[0-9a-f]{12}"
 _LEFT_BY_SYSTEMS = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
 
 
@@ -29,6 +31,8 @@ def holds_index(folder: Path) -> bool:
     others = set(os.listdir(folder)) - _LEFT_BY_SYSTEMS
     if is_index(folder):
         return True
+    if UNFINISHED in others:
+        raise DamagedIndexError(f"{folder} holds a backup that has not finished. Take the backup again")
     if {SEGMENTS, WRITE_LOCK} <= others:
         raise DamagedIndexError(f"{folder / LOG_FILE} is missing, and the index cannot be read without it")
     if others := others - _LEFT_BY_CREATION:
@@ -42,9 +46,12 @@ def new_token() -> str:
     return os.urandom(6).hex()
 
 
-def collect_garbage(folder: Path, stem_prefix: str, needed: Collection[str]) -> None:
-    """Remove what merges replaced and what killed writers left. The caller holds the write lock."""
-    ours = re.compile(rf"({stem_prefix}-[0-9a-f]{{12}})(-\d+\.(docs|index)|{re.escape(CLAIM)})")
+def collect_garbage(folder: Path, stem_prefix: str | None, needed: Collection[str]) -> None:
+    """Remove what merges replaced and what killed writers left. The caller holds the write lock.
+
+    Only an index's own `stem_prefix` is touched. None, for an unfinished backup, stands for any.
+    """
+    ours = re.compile(rf"({stem_prefix or _TOKEN}-{_TOKEN})(-\d+\.(docs|index)|{re.escape(CLAIM)})")
     segments = folder / SEGMENTS
     for name in os.listdir(segments) if segments.is_dir() else ():
         if name not in needed and (match := ours.fullmatch(name)) and not _is_claimed(segments / (match[1] + CLAIM)):
@@ -53,7 +60,12 @@ def collect_garbage(folder: Path, stem_prefix: str, needed: Collection[str]) -> 
 
 
 def _is_claimed(claim: Path) -> bool:
-    if not claim.exists():
+    lock = FileLock(claim)
+    try:
+        return not lock.acquire(create=0)
+    except FileNotFoundError:
         return False
-    with FileLock(claim) as lock:
-        return not lock.acquire()
+    except PermissionError:  # another user's, who may be at work
+        return True
+    finally:
+        lock.release()

@@ -17,7 +17,7 @@ from bothways.backends.local.part import Part
 from bothways.backends.local.segment import DERIVED, Recipe, Segment, SegmentName
 from bothways.backends.local.snapshot import Change, Checkpoint, Snapshot
 from bothways.backends.local.view import LocalView
-from bothways.errors import DamagedIndexError
+from bothways.errors import DamagedIndexError, StorageError
 from bothways.settings import Settings
 
 encode = msgspec.msgpack.Encoder().encode
@@ -59,13 +59,16 @@ class Follower:
                 else:
                     snapshot = view.snapshot
                 if snapshot.stem_prefix != self.stem_prefix:
-                    raise DamagedIndexError(f"{self._folder} now holds another index than the one that was opened")
+                    raise StorageError(f"{self._folder} now holds another index than the one that was opened")
                 for entry in entries:
                     snapshot = snapshot.after(decode_change(entry), len(entry), self._load)
                 return LocalView(snapshot, position, self.recipe)
-            except FileNotFoundError as error:
-                if self.log.is_at(position, to_the_end=False):  # otherwise a merge has just replaced it
+            except OSError as error:
+                if not self.log.is_at(position, to_the_end=False):
+                    continue  # a merge has just replaced the file
+                if isinstance(error, FileNotFoundError):
                     raise _damage(f"{error.filename} is missing") from None
+                raise
 
     def _load(self, name: SegmentName) -> Segment:
         if (segment := self._segments.get(name)) is None:
@@ -76,7 +79,7 @@ class Follower:
             self._segments[name] = segment
         return segment
 
-    def append(self, view: LocalView, change: Change, segments: Iterable[Segment]) -> LocalView:
+    def append(self, view: LocalView, change: Change, segments: Iterable[Segment] = ()) -> LocalView:
         """Commit a change on top of `view`. The caller holds the write lock."""
         self._remember(segments)
         entry = encode(change)
@@ -87,10 +90,9 @@ class Follower:
     def restart(self, view: LocalView, parts: list[Part]) -> LocalView:
         """Commit `parts`, which hold just the documents of `view`, as a new checkpoint."""
         self._remember(part.segment for part in parts)
-        position = self.log.restart(encode(view.snapshot.checkpoint(parts)))
-        snapshot = msgspec.structs.replace(
-            view.snapshot, parts=parts, tail={}, changes=0, logged_passages=0, logged_bytes=0
-        )
+        checkpoint = view.snapshot.checkpoint(parts)
+        position = self.log.restart(encode(checkpoint))
+        snapshot = Snapshot.of(checkpoint, parts)
         self._view = view = LocalView(snapshot, position, self.recipe)
         return view
 

@@ -1,58 +1,112 @@
 """Locks between processes and threads. The system releases them when their holder dies."""
 
+import os
+import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO
+from typing import TypeVar
 
 from bothways.errors import LockTimeoutError
 
 WRITE_LOCK, QUEUE_LOCK = "bothways.lock", "bothways.queue"
-POLL_SECONDS = 0.001
+FIRST_PAUSE, LONGEST_PAUSE = 0.000_05, 0.002
+Result = TypeVar("Result")
+
+if sys.platform == "win32":
+    import portalocker
+
+    def _try_lock(descriptor: int) -> bool:
+        try:
+            portalocker.lock(descriptor, portalocker.LOCK_EX | portalocker.LOCK_NB)
+        except portalocker.AlreadyLocked:
+            return False
+        except portalocker.LockException as error:
+            raise OSError(f"its file system cannot lock files ({error})") from error
+        return True
+
+    _unlock = portalocker.unlock
+
+else:
+    import fcntl
+
+    def _try_lock(descriptor: int) -> bool:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+    def _unlock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
 
 
 class FileLock:
     """Each one opens its file anew, so it excludes other threads as it does other processes."""
 
+    __slots__ = ("_descriptor", "_path", "is_held")
+
     def __init__(self, path: Path | str) -> None:
-        import portalocker
+        self._path, self._descriptor, self.is_held = path, -1, False
 
-        self._locker = portalocker
-        self._file: IO[bytes] = open(path, "ab", buffering=0)  # noqa: SIM115
-        self._held = False
+    def acquire(self, deadline: float = 0.0, pause: float = FIRST_PAUSE, create: int = os.O_CREAT) -> bool:
+        """Whatever this returns or raises, `release` has to follow."""
+        _open_locks.add(self)
+        self._descriptor = os.open(self._path, os.O_RDWR | create, 0o666)
+        while not _try_lock(self._descriptor):
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(pause)
+            pause = min(2 * pause, LONGEST_PAUSE)
+        self.is_held = True
+        return True
 
-    def acquire(self, deadline: float = 0.0) -> bool:
-        while not self._held:
-            try:
-                self._locker.lock(self._file, self._locker.LOCK_EX | self._locker.LOCK_NB)
-                self._held = True
-            except self._locker.AlreadyLocked:
-                if time.monotonic() >= deadline:
-                    break
-                time.sleep(POLL_SECONDS)
-            except self._locker.LockException as error:
-                raise OSError(f"its file system cannot lock files ({error})") from error
-        return self._held
-
-    def __enter__(self) -> "FileLock":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        with self._file:
-            if self._held:  # closing is not enough: a forked child may have the file open too
-                self._locker.unlock(self._file)
+    def release(self) -> None:
+        """It may be repeated."""
+        try:
+            if self.is_held:  # closing is not enough: a child on its way to exec has the file open too
+                self.is_held = False
+                _unlock(self._descriptor)
+        finally:
+            descriptor, self._descriptor = self._descriptor, -1
+            if descriptor >= 0:
+                os.close(descriptor)
+            _open_locks.discard(self)
 
 
-@contextmanager
-def write_lock(folder: Path, timeout: float) -> Iterator[None]:
-    """A waiting writer holds the queue's lock, so a busy one cannot take the index again ahead of it."""
-    deadline = time.monotonic() + timeout
-    with FileLock(f"{folder}/{WRITE_LOCK}") as lock:
-        with FileLock(f"{folder}/{QUEUE_LOCK}") as queue:
-            if not (queue.acquire(deadline) and lock.acquire(deadline)):
-                raise LockTimeoutError(
-                    f"Another writer has held the index at {folder} for over {timeout:g} s, so nothing was "
-                    "written. Try again, or open the index with a longer timeout="
-                )
-        yield
+_open_locks: set[FileLock] = set()
+
+
+def _disown() -> None:
+    """A forked child must neither release its parent's locks, nor keep them alive if the parent is killed."""
+    for lock in list(_open_locks):
+        lock.is_held = False
+        lock.release()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_disown)
+
+
+def with_write_lock(folder: Path, timeout: float, work: Callable[[], Result]) -> Result:
+    """A waiting writer holds the queue's lock, so a busy one cannot take the index again ahead of it.
+
+    This is no context manager, because an interrupt can land between one's `__enter__` and its block.
+    """
+    deadline, name = time.monotonic() + timeout, str(folder)
+    queue, lock = FileLock(f"{name}/{QUEUE_LOCK}"), FileLock(f"{name}/{WRITE_LOCK}")
+    try:
+        # All who wait for the queue poll alike, so that a newcomer has no advantage.
+        if not (queue.acquire(deadline, LONGEST_PAUSE) and lock.acquire(deadline)):
+            raise LockTimeoutError(
+                f"Another writer has held the index at {folder} for over {timeout:g} s, so nothing was "
+                "written. Try again, or open the index with a longer timeout="
+            )
+        queue.release()
+        result = work()
+        lock.release()
+        return result
+    except BaseException:  # unlike `finally`, this covers an interrupt inside the releases above
+        queue.release()
+        lock.release()
+        raise

@@ -1,9 +1,7 @@
 """Decide which segments to write again, so that they stay few and deleted documents give their space back."""
 
-from collections.abc import Sequence
-
 from bothways.backends.local.part import Part
-from bothways.backends.local.snapshot import Snapshot
+from bothways.backends.local.snapshot import Snapshot, stem_of
 
 # A full segment. Its size bounds the memory of a write, and the time for which a merge holds the lock.
 SEGMENT_ROWS, SEGMENT_BYTES = 65_536, 96 << 20
@@ -21,28 +19,33 @@ def needs_checkpoint(snapshot: Snapshot) -> bool:
         snapshot.changes >= LOG_CHANGES
         or snapshot.logged_passages >= LOG_PASSAGES
         or snapshot.logged_bytes >= LOG_BYTES
-        or any(map(_is_spent, snapshot.parts))
+        or any(_is_spent(snapshot, part, MOST_DEAD) for part in snapshot.parts)
     )
 
 
-def _live_share(part: Part) -> float:
-    return (part.documents + part.rows) / (part.store.documents + part.store.rows) if part.has_deletions else 1.0
+def _is_spent(snapshot: Snapshot, part: Part, most_dead: float) -> bool:
+    store = part.store
+    if part.documents == store.documents:
+        return part.segment.stale
+    return (
+        part.segment.stale
+        or store.documents - part.documents > most_dead * store.documents
+        or snapshot.dead_bytes.get(stem_of(part), 0) > most_dead * store.bytes
+    )
 
 
-def _is_spent(part: Part) -> bool:
-    return part.segment.stale or _live_share(part) < 1 - MOST_DEAD
-
-
-def plan(parts: Sequence[Part], tail: float) -> tuple[list[Part], list[list[Part]]]:
+def plan(snapshot: Snapshot, tail: float, purge: bool) -> tuple[list[Part], list[list[Part]]]:
     """The parts to keep, and the groups to write as one segment each. The first group takes the log's tail.
 
     Small segments merge as a binary counter carries, so a document is rewritten a few times at most.
+    With `purge`, no deleted document stays.
     """
     sizes = {
-        part: fullness(max(part.store.rows, part.store.documents), part.store.bytes) * _live_share(part)
-        for part in parts
+        part: fullness(max(part.rows, part.documents), part.store.bytes - snapshot.dead_bytes.get(stem_of(part), 0))
+        for part in snapshot.parts
+        if part.documents
     }
-    ascending = sorted((part for part in parts if part.documents), key=sizes.__getitem__)
+    ascending = sorted(sizes, key=sizes.__getitem__)
     carried, total = 0, tail
     for count, part in enumerate(ascending, 1):
         if total + sizes[part] > 1:
@@ -50,8 +53,6 @@ def plan(parts: Sequence[Part], tail: float) -> tuple[list[Part], list[list[Part
         if sizes[part] <= max(1.5 * total, fullness(LOG_PASSAGES, 0) * (total > 0)):
             carried = count
         total += sizes[part]
-    rest = ascending[carried:]
-    return [part for part in rest if not _is_spent(part)], [
-        ascending[:carried],
-        *[[part] for part in rest if _is_spent(part)],
-    ]
+    spent = [part for part in ascending[carried:] if _is_spent(snapshot, part, 0 if purge else MOST_DEAD)]
+    kept = [part for part in ascending[carried:] if part not in spent]
+    return kept, [ascending[:carried], *[[part] for part in spent]]

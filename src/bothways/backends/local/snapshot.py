@@ -1,5 +1,6 @@
 """The state of an index after some entry of its commit log, and how the next entry changes it."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 
 import msgspec
@@ -10,6 +11,7 @@ from bothways import blobs
 from bothways.backends.batch import Batch, agreed_width
 from bothways.backends.local.part import Part
 from bothways.backends.local.segment import Segment, SegmentName
+from bothways.backends.local.store import Store
 from bothways.documents import Record
 from bothways.settings import Settings
 
@@ -25,6 +27,7 @@ class Checkpoint(Struct):
     next_order: int = 0
     parts: list[tuple[SegmentName, int, bytes]] = []  # with its order base, and a bit for each live document
     files: dict[str, str] = {}
+    dead_bytes: dict[str, int] = {}  # by stem, how much of a segment's documents has been deleted
 
 
 class Change(Struct, omit_defaults=True):
@@ -50,6 +53,7 @@ class Snapshot(Struct):
     next_order: int
     parts: list[Part]
     files: dict[str, str]
+    dead_bytes: dict[str, int]
     tail: dict[str, Batch]  # by id, the documents that are in the log and in no segment
     changes: int = 0  # since the checkpoint
     logged_passages: int = 0
@@ -62,17 +66,25 @@ class Snapshot(Struct):
             segment = load(name)
             live = np.unpackbits(np.frombuffer(bits, np.uint8), count=segment.store.documents).view(np.bool_)
             parts.append(Part(segment, order_base, live))
+        return cls.of(checkpoint, parts)
+
+    @classmethod
+    def of(cls, checkpoint: Checkpoint, parts: list[Part]) -> "Snapshot":
         same = checkpoint.stem_prefix, checkpoint.settings, checkpoint.width, checkpoint.next_order
-        return cls(*same, parts, checkpoint.files, {})
+        return cls(*same, parts, checkpoint.files, checkpoint.dead_bytes, {})
 
     def checkpoint(self, parts: Sequence[Part]) -> Checkpoint:
         """This state, given saved `parts` that hold all of its documents."""
         saved = [(p.segment.name, p.order_base, np.packbits(p.live).tobytes()) for p in parts if p.segment.name]
-        return Checkpoint(self.stem_prefix, self.settings, self.width, self.next_order, saved, self.files)
+        dead = {name.stem: self.dead_bytes[name.stem] for name, _, _ in saved if name.stem in self.dead_bytes}
+        return Checkpoint(self.stem_prefix, self.settings, self.width, self.next_order, saved, self.files, dead)
 
     def locate(self, ids: Sequence[str]) -> list[list[int]]:
         """For each part, its live documents among `ids`."""
-        hashes = blobs.hashes(ids) if self.parts else np.empty(0, np.uint64)
+        hashes = blobs.hashes(ids)
+        if len(ids) == 1:
+            id, hashed = ids[0], hashes.item()
+            return [_locate_one(part, id, hashed) for part in self.parts]
         return [
             [document for document in part.segment.documents_named(ids, hashes) if part.live[document]]
             for part in self.parts
@@ -94,9 +106,11 @@ class Snapshot(Struct):
     def _remove(self, ids: Sequence[str]) -> None:
         for id in ids if self.tail else ():
             self.tail.pop(id, None)
-        self.parts = [
-            part.without(found) if found else part for part, found in zip(self.parts, self.locate(ids), strict=True)
-        ]
+        for number, found in enumerate(self.locate(ids)):
+            if found:
+                part = self.parts[number] = self.parts[number].without(found)
+                dead = self.dead_bytes.get(stem := stem_of(part), 0) + _bytes_of(part.store, found)
+                self.dead_bytes = self.dead_bytes | {stem: dead}
 
     def _add_segment(self, segment: Segment, keeps_order: bool) -> None:
         hashes, documents = segment.derived["id_hashes"], segment.derived["id_documents"]
@@ -111,7 +125,30 @@ class Snapshot(Struct):
         codes = np.frombuffer(change.codes, np.int8).reshape(len(scales), change.width or 0)
         self.logged_passages += len(scales)
         for single in Batch(list(change.records), codes, scales).singles():
-            if not change.keeps_order:
-                single.records[0].order = self.next_order
+            if not change.keeps_order:  # on a copy, as the record may be another index's
+                single.records[0] = msgspec.structs.replace(single.records[0], order=self.next_order)
                 self.next_order += 1
             self.tail[single.records[0].id] = single
+
+
+def stem_of(part: Part) -> str:
+    return part.segment.name.stem if part.segment.name else ""
+
+
+def _locate_one(part: Part, id: str, hashed: int) -> list[int]:
+    """For one id, numpy's cost per call would outweigh the search, and be much of a whole write."""
+    hashes = part.segment.derived["id_hashes"].data
+    place = bisect_left(hashes, hashed)
+    while place < len(hashes) and hashes[place] == hashed:
+        document = part.segment.derived["id_documents"].item(place)
+        if part.live[document] and part.store.id(document) == id:
+            return [document]
+        place += 1
+    return []
+
+
+def _bytes_of(store: Store, documents: list[int]) -> int:
+    """Their share of `store.bytes`."""
+    text, heads, rows = store.arrays["text_starts"].item, store.arrays["heads_starts"].item, store.first_rows.item
+    width = store.arrays["codes"].shape[1]
+    return sum([text(d + 1) - text(d) + heads(d + 1) - heads(d) + (rows(d + 1) - rows(d)) * width for d in documents])

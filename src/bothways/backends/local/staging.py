@@ -1,15 +1,14 @@
 """Turn a stream of batches into one entry for the commit log, with bounded memory."""
 
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Iterable
 from pathlib import Path
 
 from bothways.backends.batch import Batch, agreed_width, keyword_texts
 from bothways.backends.local import disk, merging
 from bothways.backends.local.disk import Disk
 from bothways.backends.local.folder import CLAIM, SEGMENTS, new_token
-from bothways.backends.local.locks import FileLock
-from bothways.backends.local.segment import Recipe, Segment
+from bothways.backends.local.locks import FileLock, with_write_lock
+from bothways.backends.local.segment import DERIVED, PRIMARY, Recipe, Segment
 from bothways.backends.local.snapshot import Change
 from bothways.text.analysis import CustomAnalyzer
 
@@ -22,22 +21,29 @@ def size_of(batch: Batch) -> tuple[int, int]:
     return max(len(batch.records), len(batch.codes)), text + batch.codes.nbytes
 
 
-class Staging(ExitStack):
-    """Writes segment files that no commit names yet. On exit, those that none ever named are garbage."""
+class Staging:
+    """Writes segment files that no commit names yet. On exit it removes them, unless they were handed over."""
 
-    def __init__(
-        self,
-        folder: Path,
-        disk: Disk,
-        stem_prefix: str,
-        recipe: Recipe,
-        lock: Callable[[], AbstractContextManager[None]] | None,
-    ) -> None:
-        """`lock` takes the write lock. It is None if the caller holds that throughout."""
-        super().__init__()
-        self._folder, self._disk, self._stem_prefix, self._recipe, self._lock = folder, disk, stem_prefix, recipe, lock
+    def __init__(self, folder: Path, disk: Disk, stem_prefix: str, recipe: Recipe, timeout: float | None) -> None:
+        """`timeout` is for taking the write lock. It is None if the caller holds that throughout."""
+        self._folder, self._disk, self._stem_prefix, self._recipe = folder, disk, stem_prefix, recipe
+        self._timeout = timeout
         self._stem: Path | None = None
+        self._claim: FileLock | None = None
         self.segments: list[Segment] = []
+
+    def __enter__(self) -> "Staging":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._stem is None:
+            return
+        if self._claim is None or self._claim.is_held:  # in a forked child, the files are its parent's
+            begun, self.segments = len(self.segments) + 1, []
+            for number in range(begun):
+                disk.remove(Path(f"{self._stem}-{number}{PRIMARY}"))
+                disk.remove(Path(f"{self._stem}-{number}{DERIVED}"))
+        self._give_up()
 
     def collect(self, batches: Iterable[Batch], keep_order: bool) -> Change:
         waiting: list[Batch] = []
@@ -66,20 +72,33 @@ class Staging(ExitStack):
         batches.clear()
         segment = Segment.build(batch, self._recipe, keep_order)
         with disk.reporting("write to", self._folder):
-            self._stem = stem = self._stem or self._claim()
+            stem = self._stem or self._begin()
             self.segments.append(segment.saved(self._disk, Path(f"{stem}-{len(self.segments)}"), self._recipe))
             self._disk.sync_folder(stem.parent)
         return self.segments[-1]
 
-    def _claim(self) -> Path:
-        stem = self._folder / SEGMENTS / f"{self._stem_prefix}-{new_token()}"
-        self._disk.make_folder(stem.parent)
-        if self._lock:
-            with self._lock():  # or a collector could take the file between its creation and its locking
-                self.callback(disk.remove, stem.with_suffix(CLAIM))
-                self.enter_context(FileLock(stem.with_suffix(CLAIM))).acquire()
+    def hand_over(self) -> list[Segment]:
+        """The caller holds the write lock. From here on, the log decides whether the files are garbage."""
+        if self._stem is not None:
+            for file in [file for segment in self.segments if segment.name for file in segment.name.files()]:
+                self._stem.with_name(file).stat()  # a commit that named a lost file would ruin the index
+            self._give_up()
+        return self.segments
+
+    def _begin(self) -> Path:
+        self._stem = stem = self._folder / SEGMENTS / f"{self._stem_prefix}-{new_token()}"
+        stem.parent.mkdir(exist_ok=True)
+        self._disk.sync_folder(self._folder)
+        if self._timeout is not None:
+            self._claim = FileLock(stem.with_suffix(CLAIM))
+            # Under the lock, or a collector could take the file between its creation and its locking.
+            with_write_lock(self._folder, self._timeout, self._claim.acquire)
         return stem
 
-    @property
-    def has_files(self) -> bool:
-        return self._stem is not None
+    def _give_up(self) -> None:
+        if self._stem and self._claim:
+            was_held = self._claim.is_held
+            self._claim.release()
+            if was_held:
+                disk.remove(self._stem.with_suffix(CLAIM))
+        self._stem = None

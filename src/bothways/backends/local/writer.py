@@ -1,0 +1,101 @@
+"""What happens under the write lock: commit, merge, and remove the files that nothing names."""
+
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from bothways.backends.batch import Batch
+from bothways.backends.local import folder, merging
+from bothways.backends.local.array_file import verify_arrays
+from bothways.backends.local.disk import Disk, failure
+from bothways.backends.local.follower import Follower
+from bothways.backends.local.locks import with_write_lock
+from bothways.backends.local.part import Part
+from bothways.backends.local.segment import Segment
+from bothways.backends.local.snapshot import Change
+from bothways.backends.local.staging import Staging, size_of
+from bothways.backends.local.view import LocalView
+from bothways.errors import StorageError
+
+logger = logging.getLogger("bothways")
+Result = TypeVar("Result")
+
+
+class Writer:
+    def __init__(self, path: Path, disk: Disk, follower: Follower, timeout: float) -> None:
+        self._folder, self._disk, self._follower, self._timeout = path, disk, follower, timeout
+        self._swept: int | None = None  # the generation of the log at the last sweep
+
+    def staging(self, is_locked: bool) -> Staging:
+        timeout = None if is_locked else self._timeout
+        return Staging(self._folder, self._disk, self._follower.stem_prefix, self._follower.recipe, timeout)
+
+    def exclusively(self, work: Callable[[LocalView], Result]) -> Result:
+        """Run `work` under the write lock, with a view of every commit so far."""
+        try:
+            return with_write_lock(self._folder, self._timeout, lambda: work(self._latest()))
+        except OSError as error:
+            raise failure("write to", self._folder, error) from error
+
+    def _latest(self) -> LocalView:
+        view = self._follower.current(to_the_end=True)
+        if self._swept != view.position.generation:
+            self._sweep(view)
+        if view.position.unmarked:  # a killed writer's. What we answer rests on it, so every reader has to see it
+            view = self._follower.append(view, Change())
+        return view
+
+    def commit(self, view: LocalView, change: Change, segments: Sequence[Segment] = ()) -> None:
+        if not (change.records or change.segments or change.removed or change.files or change.settings):
+            return
+        try:
+            view = self._follower.append(view, change, segments)
+        except BaseException:
+            if segments:
+                self._tidy()
+            raise
+        if segments or merging.needs_checkpoint(view.snapshot):
+            try:
+                self.checkpoint(view)
+            except Exception as error:  # the write itself is safe, and a later one tries again
+                logger.warning("Could not merge the index at %s: %s", self._folder, error)
+
+    def checkpoint(self, view: LocalView, purge: bool = False) -> None:
+        """Move the log's documents into a segment, merge, and start a new log."""
+        try:
+            self._collect(self._follower.restart(view, self._merged(view, purge)))
+        except BaseException:
+            self._tidy()
+            raise
+
+    def _merged(self, view: LocalView, purge: bool) -> list[Part]:
+        tail = list(view.snapshot.tail.values())
+        parts, groups = merging.plan(view.snapshot, merging.fullness(*size_of(Batch.joined(tail))), purge)
+        staging = self.staging(is_locked=True)
+        for group in groups:
+            if batches := [self._live_documents(part) for part in group] + tail:
+                parts.append(Part(staging.save(batches, keep_order=True), 0))
+            tail = []
+        return sorted(parts, key=lambda part: part.order_base + part.store.orders[0])
+
+    def _live_documents(self, part: Part) -> Batch:
+        if name := part.segment.name:
+            verify_arrays(self._folder / folder.SEGMENTS / name.files()[0], part.store.arrays, name.primary_checksum)
+        return part.store.batch(part.live.nonzero()[0], part.order_base)
+
+    def _tidy(self) -> None:
+        """After a failure, give the space back at once: the disk may be full."""
+        self._swept = None
+        with suppress(OSError, StorageError):
+            self._sweep(self._follower.current(to_the_end=True))
+
+    def _sweep(self, view: LocalView) -> None:
+        self._follower.log.sync()  # or a power cut could bring back a log that names what is removed here
+        self._collect(view)
+
+    def _collect(self, view: LocalView) -> None:
+        needed = {file for part in view.snapshot.parts if part.segment.name for file in part.segment.name.files()}
+        folder.collect_garbage(self._folder, view.snapshot.stem_prefix, needed)
+        self._swept = view.position.generation
