@@ -12,7 +12,7 @@ from bothways.cache import cache_folder
 
 LABEL, INDEX = "label.json", "index"
 NAME_CHARACTERS = 16
-NOT_BUILT_IN = ("synonyms", "k1", "b", "device")  # an index answers to any value of these
+FREE_SETTINGS = ("synonyms", "k1", "b")  # an index answers to any value of these, on any device
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class CachedIndex:
     @classmethod
     def of(cls, sources: Sequence[Path], recipe: Mapping[str, Any]) -> "CachedIndex":
         """Make its folder, or mark it as just used."""
-        built_in = {name: value for name, value in recipe.items() if name not in NOT_BUILT_IN}
+        built_in = {name: value for name, value in recipe.items() if name not in (*FREE_SETTINGS, "device")}
         label = json.dumps({"sources": sorted(map(str, sources)), "settings": built_in}, sort_keys=True, default=repr)
         folder = cache_folder("indexes") / hashlib.sha256(label.encode()).hexdigest()[:NAME_CHARACTERS]
         folder.mkdir(mode=0o700, exist_ok=True)

@@ -31,7 +31,7 @@ def shown(rank: int, hit: Hit, *, colour: bool, in_full: bool) -> str:
     lines = [f"{rank}. {styled(' > '.join(names) or place, BOLD)}  {styled(_scores(hit), DIM)}"]
     if names:
         lines.append(INDENT + styled(place, PLACE))
-    text, matches = _with_context(hit)
+    text, matches = _with_context(hit) if in_full or hit.context else _without_heading(hit)
     window = (0, len(text)) if in_full or hit.context else _window(text, matches)
     if body := _marked(text, matches if colour else [], window):
         lines.append(_wrapped(body).replace(OPEN, MATCH).replace(CLOSE, PLAIN))
@@ -58,8 +58,17 @@ def _scores(hit: Hit) -> str:
 def _with_context(hit: Hit) -> tuple[str, list[Span]]:
     if not hit.context:
         return hit.text, hit.highlights
-    shift = hit.context.index(hit.text)
+    shift = max(hit.context.find(hit.text), 0)
     return hit.context, [(start + shift, end + shift) for start, end in hit.highlights]
+
+
+def _without_heading(hit: Hit) -> tuple[str, list[Span]]:
+    """A section's first line is shown above it already."""
+    first, _, rest = hit.text.partition("\n")
+    if not (rest.strip() and hit.heading and first.strip("# ") in (hit.heading, hit.heading.rpartition(" > ")[2])):
+        return hit.text, hit.highlights
+    cut = len(first) + 1
+    return rest, [(start - cut, end - cut) for start, end in hit.highlights if start >= cut]
 
 
 def _window(text: str, matches: Sequence[Span]) -> Span:
@@ -74,7 +83,7 @@ def _window(text: str, matches: Sequence[Span]) -> Span:
     start = max(min(best - LEAD_CHARACTERS, len(text) - SNIPPET_CHARACTERS), 0)
     end = start + SNIPPET_CHARACTERS
     if start:
-        start = max(text.rfind(" ", max(start - LONGEST_WORD, 0), start) + 1, 0) or start
+        start = text.rfind(" ", max(start - LONGEST_WORD, 0), start) + 1 or start
     if end < len(text):
         end = max(text.find(" ", end, end + LONGEST_WORD), end)
     return start, min(end, len(text))

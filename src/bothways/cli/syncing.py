@@ -13,6 +13,7 @@ from bothways.errors import BothwaysError, InputError
 
 if TYPE_CHECKING:
     from bothways import Index
+    from bothways.sources.report import SyncReport
 
 COLUMNS = ("id", "title", "text")
 SKIPPED_SHOWN = 5
@@ -73,14 +74,20 @@ def _remove_new_index(folder: Path, made: list[Path]) -> None:
             path.rmdir()
 
 
-def sync(index: "Index", paths: Sequence[Path], arguments: argparse.Namespace) -> Any:
+def sync(index: "Index", paths: Sequence[Path], arguments: argparse.Namespace) -> "SyncReport":
+    """One bad file among others is a note, as `*` may name anything. If every source is one, that is an error."""
     with progress_bar("Indexing", "passages") as bar:
 
         def on_file(done: int, total: int) -> None:
             bar.set_description_str(f"Indexing, {done:,} of {counted(total, 'file')}", refresh=False)
             bar.update(0)
 
-        report = index.sync(*paths, **columns_of(arguments), progress=bar.update, on_file=on_file)
+        columns: dict[str, Any] = columns_of(arguments)
+        report = index.sync(*paths, **columns, progress=bar.update, on_file=on_file)
+    named = list(map(str, paths))
+    if all(path in report.skipped for path in named) and not index.count({"path": {"$in": named}}):
+        others = f" The other {counted(len(named) - 1, 'file')} cannot be read either." * (len(named) > 1)
+        raise InputError(f"Cannot read {named[0]}: {report.skipped[named[0]]}.{others}")
     _report_skipped(report.skipped, arguments.show_skipped)
     return report
 

@@ -50,7 +50,11 @@ def open_cached(
     sources: Sequence[Path], settings: Mapping[str, Any], variant: Mapping[str, Any], fill: Callable[["Index"], object]
 ) -> "Index":
     """The cached index of `sources`, once `fill` has brought it up to date. Each `variant` has its own."""
-    from bothways.cli.cached import CachedIndex
+    from bothways.cli.cached import FREE_SETTINGS, CachedIndex
+    from bothways.settings import Settings
+
+    # Left out, these would be read back from whichever run built the index.
+    settings = {name: getattr(Settings(), name) for name in FREE_SETTINGS} | dict(settings)
 
     def attempt() -> "Index":
         cached = CachedIndex.of(sources, {**settings, **variant})

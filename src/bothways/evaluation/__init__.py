@@ -6,5 +6,16 @@ from bothways.evaluation.judgements import read_judgements
 from bothways.evaluation.metrics import score
 from bothways.evaluation.queries import read_queries
 from bothways.evaluation.results import Evaluation
+from bothways.evaluation.tuning import Tuning, tune
 
-__all__ = ["Collection", "Evaluation", "evaluate", "read_collection", "read_judgements", "read_queries", "score"]
+__all__ = [
+    "Collection",
+    "Evaluation",
+    "Tuning",
+    "evaluate",
+    "read_collection",
+    "read_judgements",
+    "read_queries",
+    "score",
+    "tune",
+]

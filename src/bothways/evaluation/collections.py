@@ -9,7 +9,7 @@ from typing import Any
 
 from bothways.documents import to_record
 from bothways.errors import BothwaysWarning, InputError
-from bothways.evaluation.files import File, at, json_objects
+from bothways.evaluation.files import File, at, json_objects, streamed_lines
 from bothways.evaluation.judgements import GivenJudgements, Judgements, read_judgements
 from bothways.evaluation.queries import Queries, read_queries
 
@@ -25,7 +25,7 @@ class Collection:
     def documents(self) -> Iterator[dict[str, Any]]:
         """Each with `id`, `title`, `text` and `metadata`, read as they are asked for."""
         seen, repeats = set(), []
-        for place, given in json_objects(self.corpus):
+        for place, given in json_objects(streamed_lines(self.corpus)):
             with at(place):
                 if given.get("id", given.get("_id")) is None:
                     raise InputError('it has no "_id"')

@@ -11,7 +11,7 @@ from bothways.errors import InputError
 from bothways.evaluation.collections import read_collection
 from bothways.evaluation.files import File
 from bothways.evaluation.judgements import GivenJudgements
-from bothways.evaluation.metrics import DEEPEST, NDCG, TOP, interval, score
+from bothways.evaluation.metrics import DEEPEST, LARGEST_SEED, NDCG, TOP, interval, score
 from bothways.evaluation.results import Curve, Evaluation, Row
 from bothways.evaluation.trials import Progress, Steps, Trial, encode, trials_of
 from bothways.index import Index
@@ -25,7 +25,6 @@ SHARED_OPTIONS = ("where", "depth", "exact", "fuzzy", "boost", "diversity", "min
 SEMANTIC_SHARES = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
 RRF_KS = (1, 2, 5, 10, 20, 60, 100, 200, 500)
 TIMED_QUERIES, QUERIES_AT_ONCE = 100, 256
-LARGEST_SEED = 2**63
 
 
 def evaluate(

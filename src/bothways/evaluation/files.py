@@ -3,14 +3,16 @@
 import csv
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from bothways.errors import InputError
+from bothways.sources.readers.decoding import SNIFFED_BYTES, check_is_text, decode
 
 File = str | os.PathLike[str]
+Lines = Iterator[tuple[str, str]]  # the place and the text of each line that is not blank
 
 
 @contextmanager
@@ -24,16 +26,19 @@ def at(place: object) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
-def lines(path: Path) -> Iterator[tuple[str, str]]:
-    """The place and the text of each line that is not blank."""
+def lines(path: Path) -> Lines:
+    """Of a small file, however it was saved."""
+    return _placed(path, _text(path).split("\n"))
+
+
+def streamed_lines(path: Path) -> Lines:
+    """Of a UTF-8 file of any size."""
     with _reading(path), path.open(encoding="utf-8-sig") as file:
-        for number, line in enumerate(file, 1):
-            if not line.isspace():
-                yield f"{path}, line {number}", line.rstrip("\n")
+        yield from _placed(path, file)
 
 
-def json_objects(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    for place, line in lines(path):
+def json_objects(source: Lines) -> Iterator[tuple[str, dict[str, Any]]]:
+    for place, line in source:
         with at(place):
             if not isinstance(value := json.loads(line), dict):
                 raise InputError(f"expected a JSON object, not {line!r:.80}")
@@ -41,8 +46,7 @@ def json_objects(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def whole_json(path: Path) -> Any:
-    with _reading(path):
-        text = path.read_text("utf-8-sig")
+    text = _text(path)
     with at(path):
         return json.loads(text)
 
@@ -55,6 +59,18 @@ def cells(line: str, path: Path) -> list[str]:
     except csv.Error:  # its quotation marks are part of the text
         row = line.split(delimiter)
     return [cell.strip() for cell in row]
+
+
+def _placed(path: Path, texts: Iterable[str]) -> Lines:
+    return ((f"{path}, line {number}", text.rstrip("\n")) for number, text in enumerate(texts, 1) if text.strip())
+
+
+def _text(path: Path) -> str:
+    with _reading(path):
+        data = path.read_bytes()
+    with at(f"Cannot read {path}"):
+        check_is_text(data[:SNIFFED_BYTES])
+        return decode(data)
 
 
 @contextmanager

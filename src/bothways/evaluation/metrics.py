@@ -11,7 +11,7 @@ Interval = tuple[float, float]
 TOP, DEEPEST = 10, 100
 NDCG, MRR = "ndcg@10", "mrr@10"
 MEASURES = {NDCG: "ndcg_cut_10", "recall@10": "recall_10", "recall@100": "recall_100", MRR: "recip_rank"}
-RESAMPLES = 2000
+RESAMPLES, LARGEST_SEED = 2000, 2**63
 
 
 def score(rankings: Mapping[str, Sequence[str]], judgements: Mapping[str, Mapping[str, int]]) -> Scores:

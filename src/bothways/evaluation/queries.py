@@ -41,7 +41,7 @@ def _entries(source: Any) -> Iterator[tuple[str, Any]]:
     if not isinstance(source, str | os.PathLike):
         yield from _listed(source, "The queries")
     elif (path := Path(source).expanduser()).suffix.lower() in (".jsonl", ".ndjson"):
-        yield from json_objects(path)
+        yield from json_objects(lines(path))
     elif path.suffix.lower() == ".json":
         yield from _listed(whole_json(path), str(path))
     else:
