@@ -27,7 +27,7 @@ from bothways.models import runtime
 from bothways.models.encoder import MULTILINGUAL_ENCODER, Encoder
 from bothways.models.readability import cannot_read
 from bothways.opening import open_index
-from bothways.ranking.adaptive import checked_coefficients
+from bothways.ranking.coefficients import checked_coefficients
 from bothways.ranking.reranking import Rerank, Scorer
 from bothways.ranking.rrf import RRF
 from bothways.search.comparison import Comparison

@@ -1,33 +1,38 @@
-"""Adaptive fusion."""
+"""Adaptive fusion: `b * keyword evidence + (1 - b) * semantic evidence`, with the balance `b` chosen for each query.
 
+Each arm's evidence is a weighted sum of its features. The balance is a logistic function of the query's gates:
+an arm gets more say where its best candidate stands out from the corpus. `weights` multiplies the odds.
+"""
+
+import math
 from collections.abc import Mapping
 
 import numpy as np
 
-from bothways.ranking.candidates import Candidates, Floats
-from bothways.ranking.zscore import zscore
+from bothways.ranking.candidates import Floats
+from bothways.ranking.codes import in_tiers
+from bothways.ranking.coefficients import SHIPPED as SHIPPED
+from bothways.ranking.coefficients import vector
+from bothways.ranking.evidence import Evidence, Feature, Gate
+
+KEYWORD_FEATURES = (Feature.RELATIVE_BM25, Feature.COVERAGE)
+SEMANTIC_FEATURES = (Feature.RELATIVE_COSINE, Feature.LIFT, Feature.TYPICALITY)
+EITHER_FEATURES = (Feature.CODE,)
+BALANCE_GATES = (Gate.CONSTANT, Gate.TOP_LIFT, Gate.TOP_COSINE_Z, Gate.TOP_BM25_Z, Gate.IDF_MASS, Gate.LIKENESS)
 
 
 class Adaptive:
-    def __init__(self, baseline: float | None, tuning: Mapping[str, float] | None) -> None:
-        self._baseline = baseline or 0.0
+    def __init__(self, coefficients: Mapping[str, float]) -> None:
+        keyword, semantic, either = (vector(coefficients, part, Feature) for part in ("keyword", "semantic", "either"))
+        self._all_semantic, self._towards_keyword = semantic + either, keyword - semantic
+        self._gates = vector(coefficients, "balance", Gate)
 
-    def __call__(self, candidates: Candidates, weights: tuple[float, float]) -> Floats:
-        return zscore(candidates, weights, self._baseline)
+    def balance(self, evidence: Evidence, weights: tuple[float, float]) -> float:
+        """The keyword arm's share."""
+        odds = math.exp(min(max(float(evidence.gates @ self._gates), -30), 30)) * weights[0]
+        return odds / (odds + weights[1])
 
-    def balance(self, candidates: Candidates, weights: tuple[float, float]) -> float:
-        return weights[0] / sum(weights)
-
-    def relevance(self, candidates: Candidates) -> Floats:
-        arm = candidates.semantic
-        return arm.scores.clip(0, 1) if arm else np.ones(len(candidates.keys))
-
-    def blend(self, candidates: Candidates, fused: Floats, logits: Floats) -> Floats:
-        return fused + 0.2 * logits
-
-
-SHIPPED: dict[str, float] = {}
-
-
-def checked_coefficients(given: Mapping[str, float]) -> dict[str, float]:
-    return dict(given)
+    def __call__(self, evidence: Evidence, weights: tuple[float, float]) -> Floats:
+        mixed = self._all_semantic + self.balance(evidence, weights) * self._towards_keyword
+        # A matrix product might round equal rows differently, and break their tie.
+        return in_tiers(np.einsum("ij,j->i", evidence.features, mixed), evidence.tiers)

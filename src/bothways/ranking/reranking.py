@@ -28,6 +28,10 @@ class Rerank:
         if not isinstance(self.model, str | Path) and not callable(self.model):
             raise InputError(f"rerank takes True, a model's name, a function or Rerank(...), not {self.model!r:.80}")
 
+    @property
+    def gives_logits(self) -> bool:
+        return isinstance(self.model, str | Path | CrossEncoder)
+
     def scores(self, query: str, texts: list[str], device: str) -> Floats:
         scorer = CrossEncoder(self.model, device=device) if isinstance(self.model, str | Path) else self.model
         result = scorer(query, texts)

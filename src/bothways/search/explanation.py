@@ -12,6 +12,7 @@ from bothways.errors import InputError
 from bothways.filters.tree import Ids, both
 from bothways.hit import Hit
 from bothways.search.options import Options
+from bothways.search.pool import Pool
 from bothways.search.searcher import Query, Searcher
 from bothways.text.display import harmless
 
@@ -94,17 +95,17 @@ def explain(searcher: Searcher, view: View, query: Query, id: str, options: Opti
         *(hit.keyword_rank, hit.semantic_rank, hit.rerank_score, hit.relevance),
         terms=sorted(terms, key=lambda term: -term.share),
         missing=missing,
-        balance=_balance(searcher, view, pool and pool.candidates, query, options),
+        balance=_balance(searcher, view, pool, query, options),
         text=hit.text,
         note="" if rank else _why_not(view, hit, options),
     )
 
 
-def _balance(searcher: Searcher, view: View, candidates: Any, query: Query, options: Options) -> tuple[float, float]:
+def _balance(searcher: Searcher, view: View, pool: Pool | None, query: Query, options: Options) -> tuple[float, float]:
     if query.keyword is None or query.vector is None:
         keyword = float(query.vector is None)
-    elif options.fusion == "adaptive" and candidates:
-        keyword = searcher.adaptive(view).balance(candidates, options.weights)
+    elif options.fusion == "adaptive" and pool:
+        keyword = searcher.fitted(view).adaptive.balance(pool.evidence, options.weights)
     else:
         keyword = options.weights[0] / sum(options.weights)
     return keyword, 1 - keyword

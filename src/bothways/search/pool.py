@@ -9,14 +9,17 @@ from numpy.typing import NDArray
 from bothways.backends.protocol import View
 from bothways.hit import Hit
 from bothways.ranking.candidates import Candidates, Floats
+from bothways.ranking.evidence import Evidence
 from bothways.text.highlights import highlights
 
 
 class Pool:
     """`order` lists positions in `candidates`, best first, and `scores` goes with `order`."""
 
-    def __init__(self, view: View, candidates: Candidates, scores: Floats, relevance: Floats) -> None:
-        self._view, self.candidates, self.relevance = view, candidates, relevance
+    def __init__(
+        self, view: View, candidates: Candidates, evidence: Evidence, scores: Floats, relevance: Floats
+    ) -> None:
+        self._view, self.candidates, self.evidence, self.relevance = view, candidates, evidence, relevance
         self.order = np.lexsort((candidates.keys, -scores))
         self.scores = scores[self.order]
         self.rerank_scores: dict[int, float] = {}

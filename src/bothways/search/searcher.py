@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -14,11 +13,13 @@ from bothways.documents import with_header
 from bothways.errors import InputError
 from bothways.hit import Hit
 from bothways.models.embedder import Embedder
-from bothways.ranking.adaptive import Adaptive
 from bothways.ranking.boosting import boosted
 from bothways.ranking.candidates import Candidates, Floats
+from bothways.ranking.codes import in_tiers
 from bothways.ranking.diversity import diversified
+from bothways.ranking.fitted import Fitted
 from bothways.ranking.minmax import minmax
+from bothways.ranking.observing import observe
 from bothways.ranking.reranking import above_the_rest
 from bothways.ranking.rrf import RRF
 from bothways.ranking.zscore import zscore
@@ -53,14 +54,13 @@ class Searcher:
         self._settings, self.device, self.embedder = settings, device, embedder
         self.parse = QueryParser(analyzer, settings.synonyms)
         self.baseline = embedder.baseline if embedder else None
-        self._adaptive: tuple[Any, Adaptive] = None, Adaptive(self.baseline, None)
+        self._fitted = Fitted()
 
-    def adaptive(self, view: View) -> Adaptive:
+    def fitted(self, view: View) -> Fitted:
         """With the index's own coefficients, if it has been tuned."""
-        tuning, adaptive = self._adaptive
-        if tuning != view.settings.tuning:
-            tuning, adaptive = self._adaptive = view.settings.tuning, Adaptive(self.baseline, view.settings.tuning)
-        return adaptive
+        if (fitted := self._fitted).tuning != view.settings.tuning:
+            fitted = self._fitted = Fitted(view.settings.tuning)
+        return fitted
 
     def arms(self, view: View, options: Options) -> tuple[bool, bool]:
         """Whether the keyword arm runs, and whether the semantic one does."""
@@ -139,10 +139,10 @@ class Searcher:
         )
 
     def fused(self, view: View, candidates: Candidates, options: Options) -> Pool:
-        adaptive, fusion = self.adaptive(view), options.fusion
+        fitted, fusion, evidence = self.fitted(view), options.fusion, observe(candidates, self.baseline)
         arm = candidates.keyword or candidates.semantic
         if fusion == "adaptive" and candidates.keyword and candidates.semantic:
-            scores = adaptive(candidates, options.weights)
+            scores = fitted.adaptive(evidence, options.weights)
         elif arm and (fusion == "adaptive" or options.mode != "hybrid" or not view.width):
             scores = arm.scores
         elif fusion == "zscore":
@@ -151,7 +151,7 @@ class Searcher:
             scores = (minmax if fusion == "minmax" else RRF() if fusion == "rrf" else fusion)(
                 candidates, options.weights
             )
-        return Pool(view, candidates, scores, adaptive.relevance(candidates))
+        return Pool(view, candidates, evidence, scores, fitted.relevance(evidence))
 
     def _refine(self, view: View, pool: Pool, query: Query, options: Options, is_first: bool, wanted: int) -> None:
         if options.rerank and is_first:
@@ -171,5 +171,8 @@ class Searcher:
         scores = options.rerank.scores(query.text, texts, self.device)
         pool.rerank_scores = dict(zip(pool.order.tolist(), scores.tolist(), strict=False))
         if options.rerank.blend:
-            scores = self.adaptive(view).blend(pool.candidates, pool.scores[: len(best)], scores)
+            evidence, fused = pool.evidence, pool.scores[: len(best)]
+            is_adaptive = options.fusion == "adaptive" and evidence.arms == "hybrid"
+            scores = self.fitted(view).blend(evidence, fused, scores, is_adaptive, options.rerank.gives_logits)
+            scores = in_tiers(scores, None if evidence.tiers is None else evidence.tiers[pool.order[: len(best)]])
         return above_the_rest(scores, pool.scores[len(best) :])

@@ -1,0 +1,71 @@
+"""The judged collections as indexes. Their vectors are kept on disk, so each text is encoded once."""
+
+import warnings
+from functools import cache
+
+import numpy as np
+
+from benchmarks import data
+from bothways import BothwaysWarning, Encoder, Index, blobs
+from bothways.evaluation import metrics
+from bothways.evaluation.collections import read_collection
+from bothways.models.encoder import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
+
+ENCODERS = (DEFAULT_ENCODER, "intfloat/e5-small-v2", MULTILINGUAL_ENCODER)
+MAIN = ("scifact", "cranfield", "cisi", "cacm", "vaswani", "cosqa", "stackfaq", "abt-buy", "amazon-google")
+MAIN += ("xquad-en", "xquad-de", "xquad-zh")
+OTHERS = ("xquad-es", "xquad-th", "xquad-hi", "xquad-ar")
+
+
+class RememberingEncoder(Encoder):
+    def __init__(self, name, collection, precision="int8"):
+        super().__init__(name, precision)
+        self._file = data.folder() / "encoded" / f"{self.name.rpartition('/')[2]}.{precision}.{collection}.npz"
+        saved = np.load(self._file) if self._file.exists() else {"keys": np.empty(0), "vectors": []}
+        self._known = dict(zip(saved["keys"].tolist(), saved["vectors"], strict=True))
+        self._saved = len(self._known)
+
+    def _encode(self, prefix, texts):
+        keys = blobs.hashes([prefix + text for text in texts]).tolist()
+        if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in self._known}:
+            self._known.update(zip(new, super()._encode(prefix, list(new.values())), strict=True))
+        return np.array([self._known[key] for key in keys])
+
+    def save(self):
+        if len(self._known) > self._saved:
+            self._file.parent.mkdir(exist_ok=True)
+            np.savez(self._file, keys=np.array(list(self._known), np.uint64), vectors=list(self._known.values()))
+
+
+@cache
+def collection(name):
+    return read_collection(data.collections() / name)
+
+
+@cache
+def queries(name):
+    """The text of each query that has a relevant document, by id."""
+    judged = collection(name)
+    return {id: text for id, text in judged.queries.items() if any(judged.judgements.get(id, {}).values())}
+
+
+def index_of(name, encoder=DEFAULT_ENCODER, precision="int8", **settings):
+    """A temporary index with default settings. Its encoder knows the collection's queries."""
+    remembering = encoder and RememberingEncoder(encoder, name, precision)
+    index = Index(encoder=remembering, **settings)
+    with warnings.catch_warnings(action="ignore", category=BothwaysWarning):  # an English model on Chinese is the test
+        index.add(collection(name).documents())
+    if remembering:
+        remembering.queries(list(queries(name).values()))
+        remembering.save()
+    return index
+
+
+def ndcgs(name, rankings):
+    """nDCG@10 of each ranking of ids, given by query id."""
+    return metrics.score(rankings, {id: collection(name).judgements[id] for id in rankings})[metrics.NDCG]
+
+
+def ndcg(index, name, **options):
+    rankings = {id: [hit.id for hit in index.search(text, **options)] for id, text in queries(name).items()}
+    return float(ndcgs(name, rankings).mean())

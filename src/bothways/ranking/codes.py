@@ -1,0 +1,32 @@
+"""A candidate that holds the code that a query names outranks those that do not, whatever their embeddings."""
+
+import numpy as np
+
+from bothways.ranking.candidates import Floats, KeywordArm
+
+
+def code_evidence(arm: KeywordArm) -> tuple[Floats, Floats | None]:
+    """Whether each candidate has one of the query's codes as one term; and how many certain ones it has."""
+    columns, has = {term: column for column, term in enumerate(arm.query.weights)}, arm.peaks > 0
+    exact, tiers = np.zeros(len(has), np.bool_), np.zeros(len(has))
+    for code in arm.query.codes:
+        if code.is_guess and not arm.frequencies[columns[code.spellings[0][0]]]:
+            continue
+        held = np.zeros(len(has), np.bool_)
+        for spelling in filter(None, code.spellings):
+            whole = has[:, [columns[term] for term in spelling]].all(axis=1)
+            held |= whole
+            exact |= whole & (spelling is code.spellings[0] or not code.is_guess)
+        tiers += held * code.is_certain
+    return exact.astype(np.float64), tiers if tiers.any() else None
+
+
+def in_tiers(scores: Floats, tiers: Floats | None) -> Floats:
+    """Lift each tier just clear of the one below, where it is not already."""
+    if tiers is None:
+        return scores
+    scores = scores.copy()
+    for tier in np.unique(tiers)[1:]:
+        above = tiers >= tier
+        scores[above] += max(scores[~above].max() - scores[above].min() + 0.5, 0)
+    return scores
