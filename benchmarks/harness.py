@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,10 @@ class Table:
         return "\n\n".join(parts)
 
 
+def markdown_of(benchmark: str, quick: bool) -> str:
+    return "\n\n".join(table.markdown() for table in import_module(f"benchmarks.{benchmark}").run(quick))
+
+
 def _grid(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     lines = [columns, ["---"] + ["---:"] * (len(columns) - 1), *[[_cell(value) for value in row] for row in rows]]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -66,15 +71,17 @@ def seconds(work: Callable[[], Any]) -> float:
 
 
 def latencies(
-    contenders: Mapping[str, Callable[[Any], Any]], inputs: Sequence[Any], warm_up: int = 5
+    contenders: Mapping[str, Callable[[Any], Any]], inputs: Sequence[Any], warm_up: int = 5, settle: float = 0
 ) -> dict[str, Any]:
     """Each contender's seconds for each input after the first `warm_up`, which are not timed.
 
     They take turns, so a slow spell of the machine falls on all alike. No timed input has been seen before.
+    `settle` is a pause before each turn, for contenders whose idle threads spin for a while.
     """
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for start in range(0, len(inputs), TURN):
         for name, contender in contenders.items():
+            time.sleep(settle)
             for item in inputs[start : start + TURN]:
                 begun = time.perf_counter()
                 contender(item)

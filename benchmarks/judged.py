@@ -61,6 +61,16 @@ def index_of(name, encoder=DEFAULT_ENCODER, precision="int8", **settings):
     return index
 
 
+def passages(name, encoder):
+    """The document id and the text of each passage, as `index_of` splits them."""
+    records = [
+        record for batch in index_of(name, encoder.name)._backend.view().stored(None) for record in batch.records
+    ]
+    return [record.id for record in records for _ in record.spans], [
+        text for r in records for text in r.passage_texts()
+    ]
+
+
 def ndcgs(name, rankings):
     """nDCG@10 of each ranking of ids, given by query id."""
     return metrics.score(rankings, {id: collection(name).judgements[id] for id in rankings})[metrics.NDCG]

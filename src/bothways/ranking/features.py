@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from bothways.kernels.compiling import kernel
-from bothways.ranking.evidence import Feature as F
-from bothways.ranking.evidence import Gate as G
+from bothways.ranking.evidence import Feature, Gate
 
-FEATURES, GATES = len(F), len(G)
-RELATIVE_BM25, COVERAGE, RELATIVE_COSINE, LIFT, TYPICALITY, CODE, COSINE = map(int, F)
-CONSTANT, TOP_LIFT, TOP_COSINE_Z, TOP_BM25_Z, IDF_MASS, LIKENESS, BASELINE = map(int, G)
+FEATURES, GATES = len(Feature), len(Gate)
+RELATIVE_BM25, COVERAGE, RELATIVE_COSINE, LIFT, TYPICALITY, CODE, COSINE = map(int, Feature)
+CONSTANT, TOP_LIFT, TOP_COSINE_Z, TOP_BM25_Z, IDF_MASS, LIKENESS, BASELINE = map(int, Gate)
 
 
 @kernel
