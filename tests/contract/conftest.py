@@ -8,6 +8,7 @@ import math
 from contextlib import ExitStack
 
 import pytest
+from solr_cluster import fresh_locations
 
 from bothways import Index
 
@@ -27,12 +28,12 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="session")
-def new_location(backend, request, tmp_path_factory):
+def new_location(backend, tmp_path_factory):
     """A callable that gives a place where there is no index yet."""
     if backend == "solr":
-        pytest.importorskip("solr_cluster")
-        return request.getfixturevalue("solr_location")
-    return lambda: str(tmp_path_factory.mktemp("contract") / "index")
+        yield from fresh_locations()
+    else:
+        yield lambda: str(tmp_path_factory.mktemp("contract") / "index")
 
 
 def _indexes(new_location):

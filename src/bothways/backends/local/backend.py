@@ -16,7 +16,7 @@ from bothways.backends.local.backup import back_up
 from bothways.backends.local.commit_log import CommitLog
 from bothways.backends.local.disk import Disk, reporting
 from bothways.backends.local.follower import Follower, encode
-from bothways.backends.local.locks import with_write_lock
+from bothways.backends.local.locks import WriteLock
 from bothways.backends.local.segment import Recipe
 from bothways.backends.local.snapshot import Change, Checkpoint
 from bothways.backends.local.view import LocalView
@@ -39,7 +39,8 @@ class LocalBackend:
         )
         self.location = str(self.folder)
         self.follower = Follower(self.folder, CommitLog(self.folder, self._disk))
-        self._writer = Writer(self.folder, self._disk, self.follower, timeout)
+        self._lock = WriteLock(self.folder, timeout)
+        self._writer = Writer(self.folder, self._disk, self.follower, self._lock)
 
     def stored_settings(self) -> Settings | None:
         with reporting("open", self.folder):
@@ -52,7 +53,7 @@ class LocalBackend:
 
         with reporting("create", self.folder):
             self._disk.make_folder(self.folder)
-            with_write_lock(self.folder, self._timeout, first_commit)
+            self._lock.run(first_commit)
             return self.follower.first_settings()
 
     def start(self, analyzer: AnyAnalyzer | None) -> None:

@@ -13,7 +13,7 @@ from bothways.backends.local.array_file import verify_arrays
 from bothways.backends.local.commit_log import CommitLog
 from bothways.backends.local.disk import Disk
 from bothways.backends.local.follower import encode
-from bothways.backends.local.locks import with_write_lock
+from bothways.backends.local.locks import WriteLock
 from bothways.backends.local.part import Part
 from bothways.backends.local.snapshot import stem_of
 from bothways.backends.local.view import LocalView
@@ -25,7 +25,7 @@ def back_up(view: LocalView, source: Path, target: Path, timeout: float) -> None
     try:
         _check_target(target)
         Disk().make_folder(target)
-        with_write_lock(target, timeout, lambda: _fill(view, source, target))
+        WriteLock(target, timeout).run(lambda: _fill(view, source, target))
     except OSError as error:
         raise StorageError(f"Cannot back up the index at {source} to {target}: {error}") from error
 

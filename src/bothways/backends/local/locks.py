@@ -11,6 +11,7 @@ from bothways.errors import LockTimeoutError
 
 WRITE_LOCK, QUEUE_LOCK = "bothways.lock", "bothways.queue"
 FIRST_PAUSE, LONGEST_PAUSE = 0.000_05, 0.002
+TURN_SECONDS = 0.01
 Result = TypeVar("Result")
 
 if sys.platform == "win32":
@@ -51,8 +52,9 @@ class FileLock:
 
     def acquire(self, deadline: float = 0.0, pause: float = FIRST_PAUSE, create: int = os.O_CREAT) -> bool:
         """Whatever this returns or raises, `release` has to follow."""
-        _open_locks.add(self)
-        self._descriptor = os.open(self._path, os.O_RDWR | create, 0o666)
+        if self._descriptor < 0:
+            _open_locks.add(self)
+            self._descriptor = os.open(self._path, os.O_RDWR | create, 0o666)
         while not _try_lock(self._descriptor):
             if time.monotonic() >= deadline:
                 return False
@@ -88,25 +90,37 @@ if sys.platform != "win32":
     os.register_at_fork(after_in_child=_disown)
 
 
-def with_write_lock(folder: Path, timeout: float, work: Callable[[], Result]) -> Result:
-    """A waiting writer holds the queue's lock, so a busy one cannot take the index again ahead of it.
+class WriteLock:
+    """A waiting writer holds the queue's lock, so a busy one cannot keep taking the index ahead of it.
 
-    This is no context manager, because an interrupt can land between one's `__enter__` and its block.
+    Passing the queue earns a short turn, in which further writes skip it if the index is free.
     """
-    deadline, name = time.monotonic() + timeout, str(folder)
-    queue, lock = FileLock(f"{name}/{QUEUE_LOCK}"), FileLock(f"{name}/{WRITE_LOCK}")
-    try:
+
+    def __init__(self, folder: Path, timeout: float) -> None:
+        self._folder, self._timeout, self._turn_ends = folder, timeout, 0.0
+        self._queue, self._lock = str(folder / QUEUE_LOCK), str(folder / WRITE_LOCK)
+
+    def run(self, work: Callable[[], Result]) -> Result:
+        """This is no context manager, because an interrupt can land between one's `__enter__` and its block."""
+        queue, lock = FileLock(self._queue), FileLock(self._lock)
+        try:
+            if not (time.monotonic() < self._turn_ends and lock.acquire()):
+                self._wait(queue, lock)
+            result = work()
+            lock.release()
+            return result
+        except BaseException:  # unlike `finally`, this covers an interrupt inside a release
+            queue.release()
+            lock.release()
+            raise
+
+    def _wait(self, queue: FileLock, lock: FileLock) -> None:
+        deadline = time.monotonic() + self._timeout
         # All who wait for the queue poll alike, so that a newcomer has no advantage.
         if not (queue.acquire(deadline, LONGEST_PAUSE) and lock.acquire(deadline)):
             raise LockTimeoutError(
-                f"Another writer has held the index at {folder} for over {timeout:g} s, so nothing was "
-                "written. Try again, or open the index with a longer timeout="
+                f"Another writer has held the index at {self._folder} for over {self._timeout:g} s, so nothing "
+                "was written. Try again, or open the index with a longer timeout="
             )
         queue.release()
-        result = work()
-        lock.release()
-        return result
-    except BaseException:  # unlike `finally`, this covers an interrupt inside the releases above
-        queue.release()
-        lock.release()
-        raise
+        self._turn_ends = time.monotonic() + TURN_SECONDS

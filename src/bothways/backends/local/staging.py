@@ -7,7 +7,7 @@ from bothways.backends.batch import Batch, agreed_width, keyword_texts
 from bothways.backends.local import disk, merging
 from bothways.backends.local.disk import Disk
 from bothways.backends.local.folder import CLAIM, SEGMENTS, new_token
-from bothways.backends.local.locks import FileLock, with_write_lock
+from bothways.backends.local.locks import FileLock, WriteLock
 from bothways.backends.local.segment import DERIVED, PRIMARY, Recipe, Segment
 from bothways.backends.local.snapshot import Change
 from bothways.text.analysis import CustomAnalyzer
@@ -24,10 +24,10 @@ def size_of(batch: Batch) -> tuple[int, int]:
 class Staging:
     """Writes segment files that no commit names yet. On exit it removes them, unless they were handed over."""
 
-    def __init__(self, folder: Path, disk: Disk, stem_prefix: str, recipe: Recipe, timeout: float | None) -> None:
-        """`timeout` is for taking the write lock. It is None if the caller holds that throughout."""
+    def __init__(self, folder: Path, disk: Disk, stem_prefix: str, recipe: Recipe, lock: WriteLock | None) -> None:
+        """`lock` is None if the caller holds it throughout."""
         self._folder, self._disk, self._stem_prefix, self._recipe = folder, disk, stem_prefix, recipe
-        self._timeout = timeout
+        self._lock = lock
         self._stem: Path | None = None
         self._claim: FileLock | None = None
         self.segments: list[Segment] = []
@@ -89,10 +89,10 @@ class Staging:
         self._stem = stem = self._folder / SEGMENTS / f"{self._stem_prefix}-{new_token()}"
         stem.parent.mkdir(exist_ok=True)
         self._disk.sync_folder(self._folder)
-        if self._timeout is not None:
+        if self._lock:
             self._claim = FileLock(stem.with_suffix(CLAIM))
             # Under the lock, or a collector could take the file between its creation and its locking.
-            with_write_lock(self._folder, self._timeout, self._claim.acquire)
+            self._lock.run(self._claim.acquire)
         return stem
 
     def _give_up(self) -> None:

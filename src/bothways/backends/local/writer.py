@@ -11,7 +11,7 @@ from bothways.backends.local import folder, merging
 from bothways.backends.local.array_file import verify_arrays
 from bothways.backends.local.disk import Disk, failure
 from bothways.backends.local.follower import Follower
-from bothways.backends.local.locks import with_write_lock
+from bothways.backends.local.locks import WriteLock
 from bothways.backends.local.part import Part
 from bothways.backends.local.segment import Segment
 from bothways.backends.local.snapshot import Change
@@ -24,18 +24,18 @@ Result = TypeVar("Result")
 
 
 class Writer:
-    def __init__(self, path: Path, disk: Disk, follower: Follower, timeout: float) -> None:
-        self._folder, self._disk, self._follower, self._timeout = path, disk, follower, timeout
+    def __init__(self, path: Path, disk: Disk, follower: Follower, lock: WriteLock) -> None:
+        self._folder, self._disk, self._follower, self._lock = path, disk, follower, lock
         self._swept: int | None = None  # the generation of the log at the last sweep
 
     def staging(self, is_locked: bool) -> Staging:
-        timeout = None if is_locked else self._timeout
-        return Staging(self._folder, self._disk, self._follower.stem_prefix, self._follower.recipe, timeout)
+        lock = None if is_locked else self._lock
+        return Staging(self._folder, self._disk, self._follower.stem_prefix, self._follower.recipe, lock)
 
     def exclusively(self, work: Callable[[LocalView], Result]) -> Result:
         """Run `work` under the write lock, with a view of every commit so far."""
         try:
-            return with_write_lock(self._folder, self._timeout, lambda: work(self._latest()))
+            return self._lock.run(lambda: work(self._latest()))
         except OSError as error:
             raise failure("write to", self._folder, error) from error
 
