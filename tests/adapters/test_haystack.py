@@ -72,6 +72,8 @@ def test_the_documents_own_embeddings_are_searched():
     assert found["documents"][0].embedding == [1.0, 0.1]
     (best,) = BothwaysRetriever(store, top_k=1).run("pole", query_embedding=[-1.0, 0.0])["documents"]
     assert (best.id, best.embedding) == ("b", None)
+    with pytest.raises(InputError, match="query_embedding"):
+        BothwaysRetriever(store).run("pole")
 
 
 @pytest.mark.parametrize(

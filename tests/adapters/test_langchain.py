@@ -232,6 +232,11 @@ def test_save_local_and_load_local(compass):
     compass.save_local("saved")
     loaded = BothwaysVectorStore.load_local("saved", Compass(), allow_dangerous_deserialization=True)
     assert loaded.similarity_search("up") == compass.similarity_search("up")
+    loaded.delete(["a"])
+    loaded.save_local("saved")
+    with pytest.raises(InputError, match="already holds an index"):
+        compass.save_local("saved")
+    assert list(Index("saved")) == list("bcd")
 
 
 def test_the_hybrid_retriever_has_the_indexs_order_and_both_scores():

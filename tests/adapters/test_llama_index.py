@@ -8,7 +8,7 @@ from llama_index.core.retrievers import QueryFusionRetriever
 from llama_index.core.schema import IndexNode, NodeRelationship, QueryBundle, TextNode
 from llama_index.core.vector_stores import MetadataFilter, MetadataFilters
 
-from bothways import Index, InputError
+from bothways import Index, InputError, check
 from bothways.llama_index import BM25Retriever, BothwaysRetriever
 
 NODES = [
@@ -61,14 +61,12 @@ def test_nodes_survive_a_folder():
     part.relationships[NodeRelationship.SOURCE] = source.as_related_node_info()
     part.relationships[NodeRelationship.CHILD] = [NODES[0].as_related_node_info()]
     nodes = [source, part, IndexNode(text="whole", index_id="other")]
-    BM25Retriever(nodes).persist("saved")
-    found = {
-        each.node_id: each.node
-        for each in BM25Retriever.from_persist_dir("saved", similarity_top_k=3).retrieve("whole")
-    }
+    BM25Retriever(nodes, similarity_top_k=3).persist("saved")
+    found = {each.node_id: each.node for each in BM25Retriever.from_persist_dir("saved").retrieve("whole")}
     for node in nodes:
         assert type(found[node.node_id]) is type(node)
         assert vars(found[node.node_id]) == vars(node)
+    assert check("saved").ok
     with pytest.raises(InputError, match="no index"):
         BM25Retriever.from_persist_dir("absent")
 

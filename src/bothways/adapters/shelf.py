@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -80,7 +81,7 @@ class Shelf:
 
     def get(self, id: str) -> Entry | None:
         document = self.index.get(id)
-        return document and self._unpacked(document.id, document.title, document.text, document.metadata)
+        return self._unpacked(document.id, document.title, document.text, document.metadata) if document else None
 
     def entries(self, where: Mapping[str, Any] | None = None) -> Iterator[Entry]:
         for document in self.index.documents(where):
@@ -93,8 +94,9 @@ class Shelf:
                 if options.get("mode") == "semantic":
                     return []
                 options["mode"] = "keyword"
-        test = accept and (lambda hit: (entry := self.entry(hit)) and accept(entry))
-        return search(self.index, query, k, test, **options)
+        if accept is None:
+            return search(self.index, query, k, **options)
+        return search(self.index, query, k, lambda hit: (entry := self.entry(hit)) and accept(entry), **options)
 
     def search(
         self, query: str, k: int, accept: Callable[[Entry], object] | None = None, **options: Any
@@ -104,8 +106,8 @@ class Shelf:
 
     def entry(self, hit: Hit, passage: bool = False) -> Entry | None:
         """The whole document; None if it has just been deleted. A file may be a book, so it gives its passage."""
-        is_file = hit.line is not None or hit.page is not None
-        if not (passage or is_file or hit.context or getattr(hit, "is_whole", False)):
+        is_file = hit.line or hit.page or hit.heading
+        if not (passage or is_file or hit.context or hit.is_whole):
             return self.get(hit.id)
         entry = self._unpacked(hit.id, hit.title, hit.context or hit.text, hit.metadata)
         if is_file:
@@ -113,6 +115,8 @@ class Shelf:
         return entry
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        if str(Path(path).expanduser().resolve()) == self.index.location:
+            return  # programs load, add and save again, and every write is there already
         for value in self._codec.held.values():
             raise InputError(f"A {type(value).__name__} in metadata cannot be saved. Convert it before adding it")
         self.index.backup(path)

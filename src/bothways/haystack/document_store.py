@@ -49,8 +49,8 @@ class BothwaysDocumentStore:
             raise InputError(f"Vectors are compared by cosine, not by {embedding_similarity_function!r:.80}")
         self.location, self.settings = location, settings
         self._location = location.resolve_value() if isinstance(location, Secret) else location
-        self._lock, self._opened = threading.RLock(), None
-        self._encodes = False
+        self._lock, self._encodes = threading.RLock(), False
+        self._opened: Shelf | None = None
         if "encoder" in settings or settings.get("read_only") or existing_info(self._location):
             self._open(settings)
         else:
@@ -111,7 +111,7 @@ class BothwaysDocumentStore:
 
     def _write(self, documents: list[Document]) -> None:
         vectors: Any = None
-        widths = (np.size(document.embedding) for document in documents if has_vector(document))
+        widths = (len(each.embedding) for each in documents if each.embedding is not None and has_vector(each))
         if not self._encodes and (width := next(widths, None) or self.index.info()["width"]):
             # An index wants a vector for every document or for none. A random direction is near to no query.
             far = np.random.default_rng(0).normal(size=width)
@@ -185,6 +185,12 @@ class BothwaysDocumentStore:
             raise InputError(
                 "This store encodes texts itself, so another model's query_embedding means nothing to it. "
                 "Use BothwaysRetriever, or create the store with encoder=None and write documents with embeddings"
+            )
+        needs_vector = not self._encodes and options.get("mode") != "keyword" and options.get("vector") is None
+        if needs_vector and shelf.index.info()["width"]:
+            raise InputError(
+                "These documents brought their own embeddings, so pass the query's as query_embedding, "
+                "or use BothwaysBM25Retriever"
             )
         if is_semantic and not self._encodes:
             test = lambda entry: is_embedded(entry) and (accept is None or accept(entry))  # noqa: E731

@@ -69,7 +69,6 @@ class BothwaysRetriever(Retriever):
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **kwargs: Any
     ) -> list[Document]:
-        kwargs.pop("verbose", None)  # LangChain's own, for callbacks
         found = self.vectorstore.hits(query, **{"k": self.k, **self.search_kwargs, **kwargs})
         for doc, hit in found:  # these documents are new, so nobody shares them
             for name in SCORES:

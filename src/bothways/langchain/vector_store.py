@@ -153,6 +153,7 @@ class BothwaysVectorStore(VectorStore):
 
     def hits(self, query: str, k: int = 4, filter: Filter = None, **options: Any) -> list[tuple[Document, Hit]]:
         """Documents with all of their scores. The options are `Index.search`'s, so this is hybrid by default."""
+        options.pop("verbose", None)  # LangChain's own, for callbacks
         accept = None
         if callable(filter):
             accept = lambda entry: filter(Candidate(entry.id, entry.text, entry.metadata))  # noqa: E731

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 import Stemmer
@@ -21,6 +22,7 @@ from bothways.errors import InputError
 from bothways.llama_index.filters import matches, where_of
 from bothways.llama_index.nodes import copy_of, entry_of, node_of
 
+TOP_K_FILE = "similarity_top_k.txt"
 BASE_KEYWORDS = ("callback_manager", "object_map", "objects", "verbose")
 
 
@@ -46,7 +48,7 @@ class BothwaysRetriever(BaseRetriever):
             location, nodes = nodes, None
         self.similarity_top_k, self.filters = similarity_top_k, filters
         self.options, settings = options_and_settings(kwargs)
-        model = embed_model and Model(embed_model.get_text_embedding_batch, embed_model.get_query_embedding)
+        model = Model(embed_model.get_text_embedding_batch, embed_model.get_query_embedding) if embed_model else None
         self._shelf = Shelf(location, model, **self._settings(location, settings))
         # Others may write to an index that has a location, so only a temporary one's nodes are sure to be current.
         self._nodes: dict[str, BaseNode] | None = {} if location is None else None
@@ -72,6 +74,9 @@ class BothwaysRetriever(BaseRetriever):
     def from_persist_dir(cls, path: Any, **kwargs: Any) -> Self:
         if existing_info(path) is None:
             raise InputError(f"There is no index at {path}")
+        saved = Path(path).expanduser() / TOP_K_FILE
+        if saved.is_file():
+            kwargs.setdefault("similarity_top_k", int(saved.read_text()))
         return cls(location=path, **kwargs)
 
     @property
@@ -81,6 +86,7 @@ class BothwaysRetriever(BaseRetriever):
     def persist(self, path: str | os.PathLike[str]) -> None:
         """Copy the index to a new or empty folder."""
         self._shelf.save(path)
+        (Path(path).expanduser() / TOP_K_FILE).write_text(str(self.similarity_top_k))
 
     def insert_nodes(self, nodes: Iterable[BaseNode]) -> None:
         """Insert or replace by node id."""
@@ -115,7 +121,7 @@ class BothwaysRetriever(BaseRetriever):
         if self._nodes and hit.id in self._nodes and not (passages or hit.context):
             return copy_of(self._nodes[hit.id])
         entry = self._shelf.entry(hit, passages)
-        node = entry and node_of(entry)
+        node = node_of(entry) if entry else None
         if node and passages:  # LlamaIndex drops results that share an id
             node.id_ = f"{hit.id}#{hit.passage}"
         return node
