@@ -14,8 +14,9 @@ from bothways.adapters.searching import search
 from bothways.adapters.values import Codec, filterable, is_json
 from bothways.documents import plain_json
 from bothways.errors import InputError
+from bothways.filters.keys import UNINDEXED_FIELD
 
-EXACT = "_bothways"  # the metadata key for what JSON would change, and for a framework's own fields
+EXACT = UNINDEXED_FIELD  # the metadata key for what JSON would change, and for a framework's own fields
 PLACE = ("heading", "anchor", "line", "page")
 
 
