@@ -222,7 +222,8 @@ class Truth:
 
 def tune(engine, truth, wanted=0.99):
     """Give a peer the narrowest graph search that reaches the wanted recall, and return the recall."""
-    for engine.width in WIDTHS if isinstance(engine, Peer) else [None]:
+    for width in WIDTHS if isinstance(engine, Peer) else [None]:
+        engine.width = width
         if (recall := truth.recall(engine.dense)) >= wanted:
             break
     return recall

@@ -17,7 +17,7 @@ def _corpora(quick):
     yield "MiniLM, 200 near-duplicates of each", copies / np.linalg.norm(copies, axis=1, keepdims=True), queries
     passages, questions = [], []
     for name in judged.MAIN[-3:-2] if quick else judged.MAIN:
-        encoder = judged.RememberingEncoder(judged.ENCODERS[1], name)
+        encoder = judged.encoder_for(judged.ENCODERS[1], name)
         passages.append(encoder(judged.passages(name, encoder)[1]))
         questions.append(encoder.queries(list(judged.queries(name).values())[:25]))
         encoder.save()

@@ -1,6 +1,6 @@
 """Fit the adaptive fusion to judged queries: a listwise softmax loss, minimised by damped Gauss-Newton steps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,8 @@ from bothways.ranking.candidates import Floats
 from bothways.ranking.coefficients import SHIPPED, names
 from bothways.ranking.evidence import Evidence, Feature
 from bothways.search.options import EVEN, Options
+
+Model = Callable[[Floats], tuple[Floats, Floats]]
 
 CONTENDERS = 50  # of a query's candidates, those that the loss sees
 PRIOR_STRENGTH = 0.3  # the pull of each coefficient towards its prior, against one query's loss
@@ -69,16 +71,24 @@ def fit(
     gates = np.array([example.evidence.gates[list(BALANCE_GATES)] for example, _ in lists])
     columns = [features[:, :, list(members)] for members in (KEYWORD_FEATURES, SEMANTIC_FEATURES, EITHER_FEATURES)]
 
-    def model(values: Floats) -> tuple[Floats, Floats]:
-        *own, for_gates = np.split(values, np.cumsum([group.shape[2] for group in columns]))
-        keyword, semantic, either = (group @ weights for group, weights in zip(columns, own, strict=True))
-        share = (1 / (1 + np.exp(-gates @ for_gates)))[:, None]
-        by_balance = (share * (1 - share) * (keyword - semantic))[:, :, None] * gates[:, None]
-        slopes = [columns[0] * share[:, :, None], columns[1] * (1 - share)[:, :, None], columns[2], by_balance]
-        return share * keyword + (1 - share) * semantic + either + padding, np.concatenate(slopes, axis=2)
-
-    values = minimize(model, targets, np.array([example.weight for example, _ in lists]), start, strength)
+    values = minimize(
+        mixture(*columns, gates, padding), targets, np.array([example.weight for example, _ in lists]), start, strength
+    )
     return dict(zip(NAMES, values.tolist(), strict=True))
+
+
+def mixture(first: Floats, second: Floats, either: Floats, gates: Floats, padding: Floats) -> Model:
+    """`share * first + (1 - share) * second + either`, each a weighted sum, with `share` logistic in `gates`."""
+
+    def model(values: Floats) -> tuple[Floats, Floats]:
+        *own, for_gates = np.split(values, np.cumsum([group.shape[2] for group in (first, second, either)]))
+        one, other, common = (group @ weights for group, weights in zip((first, second, either), own, strict=True))
+        share = (1 / (1 + np.exp(-gates @ for_gates)))[:, None]
+        by_gates = (share * (1 - share) * (one - other))[:, :, None] * gates[:, None]
+        slopes = [first * share[:, :, None], second * (1 - share)[:, :, None], either, by_gates]
+        return share * one + (1 - share) * other + common + padding, np.concatenate(slopes, axis=2)
+
+    return model
 
 
 def _contenders(example: Example) -> Any:
@@ -90,7 +100,7 @@ def _contenders(example: Example) -> Any:
     return np.argsort(-merit)[:CONTENDERS]
 
 
-def minimize(model: Any, targets: Floats, weights: Floats, prior: Floats, strength: float) -> Floats:
+def minimize(model: Model, targets: Floats, weights: Floats, prior: Floats, strength: float) -> Floats:
     """`model(values)` gives scores [list, item], and their slopes [list, item, value]."""
     values = prior.copy()
     for _ in range(STEPS):

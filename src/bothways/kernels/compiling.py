@@ -1,11 +1,13 @@
 """Compile kernels on first use, and keep the machine code for later runs."""
 
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 
 Kernel = Callable[..., Any]
 
@@ -37,3 +39,7 @@ class _Notice(event.Listener):  # type: ignore[misc]
 
 
 event.register("numba:compile", _Notice())
+
+if hasattr(os, "register_at_fork"):  # a child must not inherit the compiler's lock from a thread that it lacks
+    _release = global_compiler_lock.release
+    os.register_at_fork(before=global_compiler_lock.acquire, after_in_parent=_release, after_in_child=_release)

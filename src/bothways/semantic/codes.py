@@ -20,7 +20,7 @@ def unit_vectors(vectors: Any, what: str, *, allow_zero: bool = False) -> NDArra
     if matrix.ndim != 2 or not 0 < matrix.shape[1] <= limits.VECTOR_WIDTH:
         raise InputError(f"{what} must be rows of 1 to {limits.VECTOR_WIDTH:,} numbers, not of shape {matrix.shape}")
     squares = np.einsum("ij,ij->i", matrix, matrix)
-    if not (squares.min(initial=1) > 1e-20 and squares.max(initial=1) < 1e20):
+    if not all([1e-20 < square < 1e20 for square in squares.tolist()]):
         peaks = np.abs(matrix).max(axis=1)
         if not np.isfinite(peaks).all():
             raise InputError(f"{what} must be finite, but one has NaN or infinity")
@@ -45,8 +45,8 @@ def unit_vector(vector: Any, width: int) -> NDArray[np.float32]:
 
 def quantize(vectors: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
     """Each scale makes a vector's cosine with itself exactly 1, so rounding hurts its neighbours least."""
-    rounded = np.rint(vectors * (127 / np.abs(vectors).max(axis=1))[:, None])
-    return rounded.astype(np.int8), 1 / np.einsum("ij,ij->i", rounded, vectors)
+    rounded = np.rint(vectors * (127 / np.maximum.reduce(np.abs(vectors), axis=1, keepdims=True)))
+    return rounded.astype(np.int8), np.reciprocal(np.vecdot(rounded, vectors))
 
 
 def restore(codes: NDArray[np.int8], scales: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -98,6 +98,10 @@ class Store:
         return record
 
     def batch(self, documents: NDArray[Any], order_base: int) -> Batch:
-        rows = rows_of(self.first_rows, documents)
-        records = [self.record(document, order_base) for document in documents.tolist()]
-        return Batch(records, self.arrays["codes"][rows], self.arrays["scales"][rows])
+        numbers, first_rows = documents.tolist(), self._first_rows
+        records = [self.record(document, order_base) for document in numbers]
+        if len(numbers) == 1:
+            rows = np.arange(first_rows[numbers[0]], first_rows[numbers[0] + 1])
+        else:
+            rows = rows_of(self.first_rows, documents)
+        return Batch(records, self.arrays["codes"].take(rows, axis=0), self.arrays["scales"].take(rows))
