@@ -126,3 +126,9 @@ def test_context_is_shown_whole_with_its_matches():
 def test_a_place_has_its_page_and_anchor():
     hit = hit_in("x", "x", metadata={"path": "manual.pdf"}, page=3, anchor="reset")
     assert place_of(hit) == "manual.pdf  page 3  #reset  id id"
+
+
+def test_a_name_that_starts_with_a_tilde_may_be_just_a_name(run, tmp_path):
+    (tmp_path / "~$draft.txt").write_text("red")
+    assert len(run("search", "red", "~$draft.txt", "--json", *PLAIN_SEARCH).ids) == 1
+    assert "no file or folder" in run("search", "red", "~$absent.txt").mistake

@@ -39,7 +39,7 @@ def existing_paths(names: Sequence[str]) -> list[Path]:
     for name in names:
         if not os.path.exists(os.path.expanduser(name)):
             raise InputError(f"There is no file or folder {name!r}")
-    return list(dict.fromkeys(Path(name).expanduser().resolve() for name in names))
+    return list(dict.fromkeys(Path(os.path.expanduser(name)).resolve() for name in names))
 
 
 @contextmanager
@@ -47,7 +47,7 @@ def filling(location: str | Path, settings: Mapping[str, Any]) -> Iterator["Inde
     """Open an index to write to it. If it is new, and an error leaves it empty, it is taken away again."""
     from bothways import Index
 
-    folder = None if is_url(str(location)) else Path(location).expanduser().resolve()
+    folder = None if is_url(str(location)) else Path(os.path.expanduser(location)).resolve()
     made = [path for path in (folder, *folder.parents) if not path.exists()] if folder else []
     is_new = folder is not None and (bool(made) or (folder.is_dir() and not any(folder.iterdir())))
     index = Index(location, **settings)

@@ -1,6 +1,7 @@
 """TARGET...: an index's folder, a Solr URL, or files and folders, which are synced into a cached index."""
 
 import argparse
+import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,7 +42,7 @@ def is_index(target: str) -> bool:
     from bothways.backends.local.folder import holds_index
 
     try:
-        return holds_index(Path(target).expanduser())
+        return holds_index(Path(os.path.expanduser(target)))
     except InputError:
         return False
 

@@ -1,6 +1,7 @@
 """A judged collection in BEIR's layout: corpus.jsonl, queries.jsonl and qrels/<split>.tsv."""
 
 import hashlib
+import os
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -52,7 +53,7 @@ def read_collection(
     judgements: GivenJudgements | None = None,
 ) -> Collection:
     """`split` defaults to test, or to the only one. `queries` and `judgements` replace the folder's own."""
-    root = Path(folder).expanduser().resolve()
+    root = Path(os.path.expanduser(folder)).resolve()
     if not (corpus := root / "corpus.jsonl").is_file():
         problem = "it has no corpus.jsonl" if root.is_dir() else "there is no such folder"
         raise InputError(f"{folder} is not a collection in BEIR's layout: {problem}")

@@ -35,7 +35,7 @@ def read_judgements(source: GivenJudgements) -> Judgements:
 def _entries(source: Any) -> Iterator[tuple[str, Any, Any, Any]]:
     if not isinstance(source, str | os.PathLike):
         yield from _nested(source, "The judgements")
-    elif (path := Path(source).expanduser()).suffix.lower() == ".json":
+    elif (path := Path(os.path.expanduser(source))).suffix.lower() == ".json":
         yield from _nested(whole_json(path), str(path))
     else:
         for number, (place, line) in enumerate(lines(path)):

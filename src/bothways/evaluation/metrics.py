@@ -5,6 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from bothways.errors import needs_extra
+
+# It is in the base install wherever it has wheels.
+with needs_extra("eval", "On this platform, evaluation"):
+    import pytrec_eval
+
 Scores = dict[str, NDArray[np.float64]]
 Interval = tuple[float, float]
 
@@ -16,8 +22,6 @@ RESAMPLES, LARGEST_SEED = 2000, 2**63
 
 def score(rankings: Mapping[str, Sequence[str]], judgements: Mapping[str, Mapping[str, int]]) -> Scores:
     """Each measure for each judged query, in the order of `judgements`. A query with no ranking scores 0."""
-    import pytrec_eval
-
     # trec_eval sorts by score and then by id, so the scores that it gets are the ranks. Its ids are C strings.
     run = {
         ascii(query): {ascii(id): -float(rank) for rank, id in enumerate(dict.fromkeys(rankings[query]))}

@@ -40,7 +40,7 @@ def read_queries(source: File | Mapping[Any, str]) -> Queries:
 def _entries(source: Any) -> Iterator[tuple[str, Any]]:
     if not isinstance(source, str | os.PathLike):
         yield from _listed(source, "The queries")
-    elif (path := Path(source).expanduser()).suffix.lower() in (".jsonl", ".ndjson"):
+    elif (path := Path(os.path.expanduser(source))).suffix.lower() in (".jsonl", ".ndjson"):
         yield from json_objects(lines(path))
     elif path.suffix.lower() == ".json":
         yield from _listed(whole_json(path), str(path))

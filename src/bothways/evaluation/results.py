@@ -1,5 +1,6 @@
 """What an evaluation found, as a table, as JSON and as TREC runs."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -62,7 +63,7 @@ class Evaluation:
         """The queries on which hybrid search falls furthest below its better arm, with each one's nDCG@10."""
         if "hybrid" not in self.rows:
             return []
-        losses = []
+        losses: list[dict[str, Any]] = []
         for number, (id, text) in enumerate(self.queries.items()):
             ndcg = {name: float(self.rows[name].scores[NDCG][number]) for name in (*ARMS, "hybrid")}
             if (loss := max(ndcg.values()) - ndcg["hybrid"]) > 0:
@@ -121,7 +122,7 @@ class Evaluation:
 
     def write_runs(self, folder: File) -> None:
         """Write <row>.run for each row. Scores count down from rank to rank, so that trec_eval keeps the order."""
-        (root := Path(folder).expanduser()).mkdir(parents=True, exist_ok=True)
+        (root := Path(os.path.expanduser(folder))).mkdir(parents=True, exist_ok=True)
         for name, row in self.rows.items():
             with (root / f"{name}.run").open("w", encoding="utf-8") as file:
                 for query, ids in row.rankings.items():
@@ -132,7 +133,7 @@ class Evaluation:
         """Write one HTML file that needs no other. It has the curves if `evaluate` was given `sweeps=True`."""
         from bothways.evaluation.report import page
 
-        (file := Path(path).expanduser()).parent.mkdir(parents=True, exist_ok=True)
+        (file := Path(os.path.expanduser(path))).parent.mkdir(parents=True, exist_ok=True)
         file.write_text(page(self, title), "utf-8")
 
 

@@ -9,11 +9,13 @@ import numpy as np
 from bothways import arguments
 from bothways.errors import InputError, ReadOnlyError
 from bothways.evaluation.files import File
+from bothways.evaluation.fitting import example, fit, ranking
 from bothways.evaluation.judgements import GivenJudgements
 from bothways.evaluation.metrics import LARGEST_SEED, NDCG, TOP, Interval, interval, score
 from bothways.evaluation.results import shown_interval
 from bothways.evaluation.trials import Progress, Steps, Trial, encode, trials_of
 from bothways.index import Index
+from bothways.ranking.coefficients import SHIPPED
 
 FEWEST_QUERIES, MOST_FOLDS = 20, 20
 
@@ -57,8 +59,6 @@ def tune(
     progress: Progress | None = None,
 ) -> Tuning:
     """Cross-validate a fit against the present ranking. `index.set_tuning(None)` undoes what is stored."""
-    from bothways.evaluation.fitting import example, fit, ranking
-    from bothways.ranking.adaptive import SHIPPED
 
     folds = arguments.whole_number("folds", folds, 2, MOST_FOLDS)
     seed = arguments.whole_number("seed", seed, 0, LARGEST_SEED)
@@ -72,8 +72,8 @@ def tune(
         if found := example(index, trial.text, trial.grades, trial.vector):
             examples[trial.id] = found
         steps.advance()
-    present = index.tuning or SHIPPED
-    held_out = {}
+    present = index.tuning or {}
+    held_out: dict[str, list[str]] = {}
     for fold in range(folds):
         fitted = fit([found for id, found in examples.items() if fold_of[id] != fold], SHIPPED)
         held_out |= {id: ranking(found, fitted)[:TOP] for id, found in examples.items() if fold_of[id] == fold}

@@ -1,6 +1,7 @@
 """List or remove the indexes that other commands have cached."""
 
 import argparse
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _is_named(entry: dict[str, Any], name: str) -> bool:
     """A folder names the indexes of whatever lies in it, so that none of its text stays behind."""
-    path = Path(name).expanduser().resolve()
+    path = Path(os.path.expanduser(name)).resolve()
     return name == entry["name"] or (bool(name) and any(Path(s).is_relative_to(path) for s in entry["sources"]))
 
 

@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError("An index takes queries and judgements, and no --split: bothways eval INDEX QUERIES QRELS")
     else:
         index = Index(arguments.target, read_only=True, **settings)
-    with index, following("Searching", "queries") as progress:
+    with index, following("Evaluating", "searches") as progress:
         sweeps = arguments.report is not None
         result = evaluate(index, queries, judgements, sweeps=sweeps, seed=arguments.seed, progress=progress, **options)
     if arguments.runs:
