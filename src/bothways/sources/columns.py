@@ -60,7 +60,7 @@ def to_document(cells: Any, columns: Columns, is_table: bool) -> dict[str, Any]:
         return {"text": cells, "metadata": {}}
     if not isinstance(cells, Mapping):
         raise InputError(f"a record must be an object or a string, not {cells!r:.40}")
-    id_name, title_name, text_name = found = roles(tuple(cells), columns)
+    _, title_name, text_name = found = roles(tuple(cells), columns)
     for (role, given), name in zip(vars(columns).items(), found, strict=True):
         if given and name is None and (is_table or role != "title"):
             raise InputError(f"there is no {role} column {given!r}, only {', '.join(cells):.300}")

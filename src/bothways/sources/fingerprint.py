@@ -1,5 +1,6 @@
 """What an index remembers of a synced file."""
 
+import os
 from collections.abc import Mapping
 
 import msgspec
@@ -10,7 +11,7 @@ LATER = "~"
 REMARKABLE = "!"  # ends a fingerprint that has something to report
 
 
-class Fingerprint(msgspec.Struct, array_like=True, omit_defaults=True):
+class Fingerprint(msgspec.Struct):
     stamp: str  # from `walking.stamp_of`: while it is the same, the file is not opened
     digest: str  # of the content, and of all else that decides its documents
     source: int  # the length of the path that was synced, which is the start of the file's own
@@ -32,3 +33,9 @@ class Fingerprint(msgspec.Struct, array_like=True, omit_defaults=True):
 def recall(stored: Mapping[str, str], path: str) -> Fingerprint | None:
     text = stored.get(LATER + path) or stored.get(path)
     return Fingerprint.parse(text) if text else None
+
+
+def count_indexed(stored: Mapping[str, str]) -> int:
+    """How many files have documents in the index. The other entries are skipped files, folders, and later looks."""
+    files = (text for path, text in stored.items() if not path.startswith(LATER) and not path.endswith(os.sep))
+    return sum(Fingerprint.parse(text).is_indexed for text in files)

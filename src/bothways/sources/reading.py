@@ -23,7 +23,7 @@ READERS_VERSION = 1  # raise it with any change to what a reader gives: synced f
 OVERHEAD = 250  # what a document costs, apart from its text, in characters
 FINE_TICK, COARSE_TICK = 20_000_000, 2_000_000_000  # of file systems' clocks, in nanoseconds
 # Neither a pipe nor a link that took the file's place since the walk may be opened.
-OPEN_FLAGS = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0)
+NO_WAITING, NO_LINK = getattr(os, "O_NONBLOCK", 0), getattr(os, "O_NOFOLLOW", 0)
 
 
 @dataclass
@@ -43,7 +43,7 @@ class Reading:
 def read(file: Found, columns: Columns, before: Fingerprint | None = None) -> Reading:
     form = format_of(file.path)
     try:
-        data = _load(file.path, form)
+        data = _load(file, form)
         options = repr((READERS_VERSION, columns if form.has_records else None))
         digest = xxhash.xxh3_128_hexdigest(data, xxhash.xxh32_intdigest(options.encode()))
         if before and before.digest == digest:
@@ -57,23 +57,29 @@ def read(file: Found, columns: Columns, before: Fingerprint | None = None) -> Re
     except MemoryError as error:
         return Reading(file, remark="too large for the memory that is free", problem=error.with_traceback(None))
     except Exception as error:  # parsers raise all sorts on a damaged file, and it must not stop the others
-        ours = isinstance(error, InputError)
-        remark = str(error) if ours else f"corrupt: not a readable {form.name} file ({error!s:.200})"
-        kind = type(error) if isinstance(error, UnusableError | MalformedError) else CorruptError
-        remark = remark.encode(errors="backslashreplace").decode()
-        return Reading(
-            file, remark=remark, problem=MalformedError("", remark) if kind is MalformedError else kind(remark)
-        )
+        problem = _explained(error, form)
+        return Reading(file, remark=str(problem), problem=problem)
 
 
-def _load(path: str, form: Format) -> bytes:
-    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | OPEN_FLAGS)) as file:
+def _explained(error: Exception, form: Format) -> InputError:
+    """A new error, whose message can be stored, and which has no traceback to keep the file's content alive."""
+    message = str(error).encode(errors="backslashreplace").decode()
+    if isinstance(error, UnusableError | CorruptError):
+        return MalformedError("", message) if isinstance(error, MalformedError) else type(error)(message)
+    return CorruptError(
+        message if isinstance(error, InputError) else f"corrupt: not a readable {form.name} file ({message:.200})"
+    )
+
+
+def _load(found: Found, form: Format) -> bytes:
+    guards = NO_WAITING if found.is_named else NO_WAITING | NO_LINK
+    with open(found.path, "rb", opener=lambda name, flags: os.open(name, flags | guards)) as file:
         status = os.fstat(file.fileno())
         if not stat.S_ISREG(status.st_mode):
             raise UnusableError("not a regular file")
         _wait_out_tick(status)
         if form.is_text:
-            check_is_text(file.read(SNIFFED_BYTES))
+            check_is_text(file.read(SNIFFED_BYTES), form.has_records)
             file.seek(0)
         check_size("it has", status.st_size, form.most_bytes, "bytes")
         return file.read()

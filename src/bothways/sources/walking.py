@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from bothways.errors import InputError
 from bothways.sources.fingerprint import LATER, REMARKABLE, Fingerprint, recall
 from bothways.sources.ignoring import IGNORE_FILE, Rules, rules_above
 
+JUNCTION_TAG = 0xA0000003
 EMPTY_MOUNT = (
     "it is empty, and is not the folder that was synced before. Is its drive mounted? "
     "If its files are really gone, put any file in it and sync again"
@@ -51,6 +53,7 @@ class Survey:
         """`salt` stands for the options: when it changes, every file is looked at again."""
         self._stored, self._salt = stored, salt
         self._folders: list[str] = []
+        self._listed: set[str] = set()
         self._links: dict[str, str] = {}
         self._unseen: list[str] = []  # files and folders that may well be as they were
         self.changed: dict[str, Found] = {}
@@ -95,6 +98,7 @@ class Survey:
             return []
         if IGNORE_FILE in entries:
             rules = rules.within(folder)
+        self._listed.add(folder)
         folders, remembered, digest = [], self._stored.get, rules.digest
         for name, entry in entries.items():
             if name[0] == ".":
@@ -124,7 +128,7 @@ class Survey:
 
     def _sort(self, found: Found) -> None:
         known = recall(self._stored, found.path)
-        # A named file's error has to be raised each time.
+        # A named file that failed is read again, since its error may have to be raised.
         if known is None or known.stamp != found.stamp or (found.is_named and known.remark and not known.digest):
             self.remarkable.pop(found.path, None)
             self.changed[found.path] = found
@@ -173,7 +177,7 @@ class Survey:
             known = recall(self._stored, path)
             # One that was named itself, or through a hidden or ignored folder, is not ours while it exists.
             reach = max(len(folder) for folder in folders if path.startswith(folder))
-            if known and (known.source <= reach or _is_gone(path)):
+            if known and (known.source <= reach or path[: known.source] in self._listed or _is_gone(path)):
                 yield path, known
 
 
@@ -186,13 +190,16 @@ def _is_gone(path: str) -> bool:
 
 
 def _is_junction(entry: os.DirEntry[str]) -> bool:
-    return os.name == "nt" and bool(entry.stat(follow_symlinks=False).st_reparse_tag == 0xA0000003)  # type: ignore[attr-defined,unused-ignore]
+    """Windows has a second kind of link to a folder."""
+    return sys.platform == "win32" and entry.stat(follow_symlinks=False).st_reparse_tag == JUNCTION_TAG
 
 
 def _checked_source(given: Any) -> tuple[str, os.stat_result]:
     if not isinstance(given, str | os.PathLike) or not (name := os.fsdecode(given)) or "\0" in name:
         raise InputError(f"sync takes the paths of files and folders, not {given!r:.80}")
-    path = os.path.realpath(os.path.expanduser(name))
+    folder, last = os.path.split(path := os.path.expanduser(name))
+    # A link to a file keeps its own name, which tells its format.
+    path = os.path.join(os.path.realpath(folder), last) if os.path.isfile(path) else os.path.realpath(path)
     if printable(path) != path:
         raise InputError(f"Cannot read {printable(path)}: its name is not valid Unicode. Rename it")
     try:

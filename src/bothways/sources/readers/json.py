@@ -7,24 +7,27 @@ from typing import Any
 
 from bothways.sources.columns import Columns, folded, roles
 from bothways.sources.problems import MalformedError
-from bothways.sources.readers import json_lines
 from bothways.sources.readers.content import Content, Row, Rows
 from bothways.sources.readers.decoding import decode
 from bothways.sources.readers.text import TOP
 
+LINE = re.compile(r"^.*", re.MULTILINE)
 BETWEEN_VALUES = re.compile(r"[\s,:]*")
 _value_at = json.JSONDecoder().raw_decode
 
 
 def read(data: bytes, columns: Columns) -> Content | Rows:
-    text = decode(data)
+    return parse(decode(data), columns)
+
+
+def parse(text: str, columns: Columns) -> Content | Rows:
     start = _skip(text, 0)
     try:
         whole = json.loads(text) if text.strip() else []
     except (ValueError, RecursionError) as error:
         if getattr(error, "msg", "") == "Extra data" and text[start] == "{" and getattr(error, "colno", 0) == 1:
-            return Rows(json_lines.rows(text), is_table=False)
-        raise json_lines.invalid(error, getattr(error, "lineno", 1)) from None
+            return Rows(lines(text), is_table=False)
+        raise _invalid(error, getattr(error, "lineno", 1)) from None
     if isinstance(whole, list):
         return Rows(_rows(text, start), is_table=False)
     if isinstance(whole, dict):
@@ -39,6 +42,22 @@ def read(data: bytes, columns: Columns) -> Content | Rows:
         if isinstance(whole.get(roles(tuple(whole), columns)[2]), str):
             return Rows([Row(whole, "line 1", 1)], is_table=False)
     return Content(text, marks=[TOP], is_code=True)
+
+
+def lines(text: str) -> Iterator[Row]:
+    for number, match in enumerate(LINE.finditer(text), 1):
+        if line := match[0].lstrip("\ufeff").strip():  # files that were joined keep their byte-order marks
+            try:
+                yield Row(json.loads(line), f"line {number}", number)
+            except (ValueError, RecursionError) as error:
+                raise _invalid(error, number) from None
+
+
+def _invalid(error: Exception, line: int) -> MalformedError:
+    cause = (
+        f"{error.msg.removesuffix(' at')} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
+    )
+    return MalformedError(f"line {line}", f"not valid JSON ({cause})")
 
 
 def _rows(text: str, start: int) -> Iterator[Row]:

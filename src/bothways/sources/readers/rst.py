@@ -10,8 +10,8 @@ from bothways.sources.readers.text import TOP
 
 _RULE = r"[!-/:-@\[-`{-~]"
 TITLE = re.compile(
-    rf"(?:\A\n?|(?<=\n\n))(?:(?P<over>({_RULE})\2++)[ \t]*+\n[ \t]*+)?"
-    rf"(?P<title>\S[^\n]*+)\n(?P<under>({_RULE})\5++)[ \t]*+$",
+    rf"^(?:(?<![^\n:]\n)({_RULE})\1++[ \t]*+\n[ \t]*+|(?<![^\n]\n))"  # after an overline or a blank line
+    rf"(?P<title>\S[^\n]*+)\n(?P<under>({_RULE})\4++)[ \t]*+$",
     re.MULTILINE,
 )
 MARKUP = re.compile(r":[\w:.+-]+:`[~!]?([^`<]*?)\s*(?:<[^`]*>)?`|``(.+?)``|\*\*(.+?)\*\*|`([^`<]+?)\s*(?:<[^`]*>)?`_*")

@@ -1,0 +1,76 @@
+"""From a grid of cells, as CSV files and spreadsheets have them, to records."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from bothways.sources.columns import Columns, as_text, folded, roles
+from bothways.sources.readers.cells import Typing, is_number
+from bothways.sources.readers.content import Row
+from bothways.sources.tables import distinct
+
+Line = tuple[int, list[Any]]  # its number, and its cells, of which the last is filled
+
+SEARCHED_LINES = 30  # for the header
+LONGEST_NAME = 200
+
+
+def trimmed(cells: Sequence[Any]) -> list[Any]:
+    """With None for a blank, and no blanks at the end."""
+    row = [(cell.strip() or None) if isinstance(cell, str) else cell for cell in cells]
+    while row and row[-1] is None:
+        row.pop()
+    return row
+
+
+def known_names(cells: Sequence[Any], columns: Columns) -> int:
+    names = {folded(cell) for cell in cells if isinstance(cell, str) and len(cell) <= LONGEST_NAME}
+    return len(names & columns.known_names())
+
+
+def records(lines: list[Line], columns: Columns, at: int | None, unit: str, typing: Typing) -> Iterator[Row]:
+    """`at` is from `header_line`. `unit` is what messages call a line."""
+    header, body = ([], lines) if at is None else (lines[at][1], lines[at + 1 :])
+    body = [line for line in body if line[1] != header]  # files that were joined repeat their header
+    widest = max((len(cells) for _, cells in body), default=0)
+    names = distinct([*map(as_text, header), *[None] * (widest - len(header))])
+    own = roles(tuple(names), columns)
+    convert = [
+        typing.converter(name, name in own, [cells[n] for _, cells in body if n < len(cells) and cells[n] is not None])
+        for n, name in enumerate(names)
+    ]
+    for number, cells in body:
+        values = dict.fromkeys(names)
+        values.update(
+            (name, how(cell)) for name, how, cell in zip(names, convert, cells, strict=False) if cell is not None
+        )
+        yield Row(values, f"{unit} {number}", number)
+
+
+def header_line(lines: list[Line], columns: Columns) -> int | None:
+    """Which line names the columns, past any title above it. None if the table starts with its data."""
+    top = [cells for _, cells in lines[:SEARCHED_LINES]]
+    filled = [len(cells) - cells.count(None) for cells in top]
+    known = [known_names(cells, columns) for cells in top]
+    if not top:
+        return None
+    usual = max(Counter(filled).items(), key=lambda item: (item[0] > 1, item[1], item[0]))[0]
+    first_full = next(n for n, count in enumerate(filled) if count >= usual)
+    # A record may well hold a word such as "title", but hardly two of them.
+    named = [
+        n for n, count in enumerate(known) if count > 1 or (count and n <= first_full and filled[n] >= min(usual, 2))
+    ]
+    if named:
+        return max(named, key=lambda n: (known[n], filled[n], -n))
+    if known[0] and max(filled) == 1:
+        return 0
+    # pandas leaves the first column unnamed, so the header may have one cell less than the records.
+    before = first_full - 1
+    at = before if before >= 0 and top[before][0] is None and filled[before] >= max(usual - 1, 2) else first_full
+    first = next(cell for cell in top[at] if cell is not None)
+    is_data = (
+        is_number(first)
+        or any(len(str(cell)) > LONGEST_NAME for cell in top[at])
+        or (usual == 1 and len(str(first).split()) > 3)
+    )
+    return None if is_data else at
