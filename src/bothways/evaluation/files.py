@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bothways.errors import InputError
-from bothways.sources.readers.decoding import SNIFFED_BYTES, check_is_text, decode
+from bothways.sources.readers.decoding import decode
 
 File = str | os.PathLike[str]
 Lines = Iterator[tuple[str, str]]  # the place and the text of each line that is not blank
@@ -69,8 +69,9 @@ def _text(path: Path) -> str:
     with _reading(path):
         data = path.read_bytes()
     with at(f"Cannot read {path}"):
-        check_is_text(data[:SNIFFED_BYTES])
-        return decode(data)
+        if "\0" in (text := decode(data)):
+            raise InputError("a binary file. Save it as UTF-8 text")
+    return text
 
 
 @contextmanager
