@@ -30,7 +30,7 @@ Pressure
 --------
 Open the valve.
 """
-RST = ".. _top:\n\n======\nBoiler\n======\n\nCafé.\n\n:func:`~reset`\n----\n\nHold it::\n\n   code\n   ----\n\n----\n\npurge\n"
+RST = ".. _a:\n\n======\nBoiler\n======\n\nCafé.\n\n:func:`~reset`\n----\n\nDo::\n\n  x\n  ----\n\n----\n\npurge\n"
 SPHINX = """<html><head><title>Café docs</title><style>p { color: junk }</style></head><body>
 <div class="sidebar">junk</div><div role="main"><nav>junk</nav>
 <section id="boilers"><span id="index-0"></span><h1>Boilers<a class="headerlink" href="#boilers">¶</a></h1><p>Intro</p>
@@ -88,8 +88,9 @@ def test_front_matter_becomes_metadata(tmp_path):
     assert (index.count({"tags": "heat", "date": {"$gte": "2024-01-01"}}), len(index)) == (1, 2)
 
 
-def test_a_code_block_that_fits_stays_whole(tmp_path):
-    block = "```\n" + "\n\n".join(f"step_{n}()" for n in range(12)) + "\n```"
+@pytest.mark.parametrize("fence", ["```", "~~~"])
+def test_a_code_block_that_fits_stays_whole(tmp_path, fence):
+    block = "\n\n".join([fence, *(f"step_{n}()" for n in range(12)), fence])
     for sentences in (10, 20, 30):
         prose = "The boiler is warm. " * sentences
         assert (
@@ -208,6 +209,8 @@ BAD = {
     "picture.txt": (lambda: b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
     "wide.txt": (lambda: "plum jam".encode("utf-16-le"), "UTF-16 without a byte-order mark"),
     "russian.txt": (lambda: "Как перезапустить котёл".encode("cp1251"), "encoding"),
+    "mixed.txt": (lambda: "café ".encode() + "thé".encode("cp1252"), "encoding"),
+    "drawing.svg": (lambda: "<svg/>", "a picture"),
     "numbers.csv": (lambda: "x,y\n1,2", "none of its records has any text"),
 }
 

@@ -1,6 +1,7 @@
 """The .gitignore rules in force in a folder."""
 
 import os
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -43,13 +44,13 @@ class Rules:
     def _spec(self) -> Any:
         from pathspec import GitIgnoreSpec
 
-        patterns = []
+        patterns: list[Any] = []
         for line in decode(self.content, strict=False).split("\n"):
             # "a/**" is what lies in "a". Were it to match the folder too, no later rule could bring a file back.
             line = line.rstrip() + "/*" if line.rstrip().endswith("/**") else line
             try:
                 patterns += GitIgnoreSpec.from_lines([line]).patterns
-            except Exception:  # git passes over a pattern that it cannot read
+            except (ValueError, re.error):  # git passes over a pattern that it cannot read
                 continue
         return GitIgnoreSpec(patterns)
 

@@ -36,6 +36,7 @@ FORMATS = (
     Format("notebook", "notebook", ".ipynb", LARGE_BYTES),
     Format("PDF", "pdf", ".pdf", LARGE_BYTES, is_text=False),
     Format("DOCX", "docx", ".docx", LARGE_BYTES, is_text=False),
+    Format("picture", "picture", ".svg .eps .ps"),
     Format("JSON", "json", ".json", LARGE_BYTES, has_records=True),
     Format("JSON Lines", "json_lines", ".jsonl .ndjson", LARGE_BYTES, has_records=True),
     Format("CSV", "csv", ".csv .tsv .tab", LARGE_BYTES, has_records=True),

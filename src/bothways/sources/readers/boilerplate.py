@@ -51,7 +51,7 @@ def is_navigation(element: Any) -> bool:
 
 def surroundings(page: Any) -> set[Any]:
     """On a page that does not mark its content, the elements that look like a frame around it."""
-    found, whole, has_one_title = set(), _prose(page), page.xpath("count(//h1)") == 1
+    found, whole, has_one_title = set[Any](), _prose(page), page.xpath("count(//h1)") == 1
     for element in page.iter("header", "footer", "aside", "div", "ul", "table", "td", "p"):
         names = f"{element.get('class', '')} {element.get('id', '')}".lower().split()
         by_tag = element.tag in ("header", "footer", "aside") or element.get("role") == "complementary"

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import Literal
 
 from bothways import limits
 from bothways.sources.columns import Columns
@@ -54,7 +55,7 @@ def _grid(text: str, delimiter: str, quoted: bool) -> tuple[list[grid.Line], lis
 
 def _parse(text: str, delimiter: str, quoted: bool, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
     lines = (match[0] for match in LINE.finditer(text))
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=strict)
     number = 1
     try:

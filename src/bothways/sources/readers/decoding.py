@@ -10,7 +10,8 @@ _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _CONTROLS = bytes([*range(7), *range(14, 26), *range(28, 32)])
 _UNMARKED_UTF16 = re.compile(rb"\0?(?:[\t-~]\0){6}")
 # No Western word has so many accents in a row, and every word of another script that is misread has.
-_GARBLED = re.compile(r"(?!(.)\1\1)[\xc0-\xff][\xa1-\xff]{4}")
+_OTHER_SCRIPT = re.compile(r"[\xc0-\xff][\xa1-\xff]{4,}")
+_MISREAD_UTF8 = re.compile(r"Ã[\xa1-\xbf]|â€")
 
 
 def check_is_text(head: bytes, may_have_zeros: bool) -> None:
@@ -32,6 +33,11 @@ def decode(data: bytes, declared: str | None = None, strict: bool = True) -> str
     decoded = UnicodeDammit(data, user_encodings=["utf-8", declared or "windows-1252"])
     text = decoded.unicode_markup or ""
     is_guess = not declared and not (decoded.original_encoding or "utf").startswith("utf")
-    if strict and is_guess and (decoded.original_encoding != "windows-1252" or _GARBLED.search(text)):
-        raise UnusableError("its encoding is not UTF-8, UTF-16 or Windows-1252. Save it as UTF-8")
+    if strict and is_guess and (decoded.original_encoding != "windows-1252" or _is_garbled(text)):
+        raise UnusableError("its encoding is not UTF-8, UTF-16 or Windows-1252 throughout. Save it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+
+
+def _is_garbled(text: str) -> bool:
+    """Any bytes are valid Windows-1252, so a file in another encoding would be indexed as nonsense."""
+    return len(set(_OTHER_SCRIPT.findall(text))) > 1 or bool(_MISREAD_UTF8.search(text))

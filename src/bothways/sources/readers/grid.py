@@ -32,18 +32,18 @@ def records(lines: list[Line], columns: Columns, at: int | None, unit: str, typi
     """`at` is from `header_line`. `unit` is what messages call a line."""
     header, body = ([], lines) if at is None else (lines[at][1], lines[at + 1 :])
     body = [line for line in body if line[1] != header]  # files that were joined repeat their header
-    widest = max((len(cells) for _, cells in body), default=0)
-    names = distinct([*map(as_text, header), *[None] * (widest - len(header))])
-    own = roles(tuple(names), columns)
-    convert = [
-        typing.converter(name, name in own, [cells[n] for _, cells in body if n < len(cells) and cells[n] is not None])
-        for n, name in enumerate(names)
-    ]
+    filled: dict[int, list[Any]] = {n: [] for n, name in enumerate(header) if name is not None}
+    for _, cells in body:
+        for n, cell in enumerate(cells):
+            if cell is not None:
+                filled.setdefault(n, []).append(cell)
+    every_name = distinct([*map(as_text, header), *[None] * (max(filled, default=0) + 1 - len(header))])
+    names = {n: every_name[n] for n in sorted(filled)}
+    own = roles(tuple(names.values()), columns)
+    convert = {n: typing.converter(name, name in own, filled.pop(n)) for n, name in names.items()}
     for number, cells in body:
-        values = dict.fromkeys(names)
-        values.update(
-            (name, how(cell)) for name, how, cell in zip(names, convert, cells, strict=False) if cell is not None
-        )
+        values = dict.fromkeys(names.values())
+        values.update((names[n], convert[n](cell)) for n, cell in enumerate(cells) if cell is not None)
         yield Row(values, f"{unit} {number}", number)
 
 
