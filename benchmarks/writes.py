@@ -54,7 +54,7 @@ def run(quick: bool) -> list[Table]:
                 _filters(corpus, fresh),
                 _after_writes(corpus, fresh, scratch, writes),
                 _single_writes(corpus, fresh, scratch, writes // 4),
-                _memory(scratch, (3_000, 6_000) if quick else (140_000, 420_000)),
+                _memory(scratch, (3_000, 6_000) if quick else (270_000, 540_000)),
             ]
 
 
@@ -174,7 +174,8 @@ def _memory(scratch: Path, counts: tuple[int, int]) -> Table:
     small, large = (peak - ids for _, peak, ids in rows)
     return Table(
         "Memory of add from a generator",
-        "The peak resident memory of a process that does nothing else. Documents and vectors come from generators.",
+        "The peak resident memory of a process that does nothing else. Documents and vectors come from generators. "
+        "Both sizes span several segments: the allocator takes about four to reach its steady size.",
         ("Documents", "Peak MB", "Of that, returned ids"),
         list(rows),
         [Target("peak less the ids, larger against smaller", large / small, 1.1, at_most=True)],

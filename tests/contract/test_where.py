@@ -55,6 +55,7 @@ def index(new_shared_index):
         ({"ok": False}, "b"),
         ({"ok": 1}, "c"),
         ({"tags": "y"}, "ab"),
+        ({"tags": {"$gt": "x", "$lt": "y"}}, "a"),
         ({"tags": {"$ne": "x"}}, "bcdef"),
         ({"$and": [{"tags": "x"}, {"tags": "y"}]}, "a"),
         ({"day": "2024-01-31"}, "ac"),

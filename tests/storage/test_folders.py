@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import xxhash
 from storage import trials
+from storage.model import Model
 from storage.workload import assert_agrees, assert_holds_one_of, exit_code, filled, forked, write
 
 from bothways import DamagedIndexError, Index, InputError, StorageError, check
@@ -157,3 +158,13 @@ def test_a_newer_format_is_refused_by_name(tmp_path):
         with pytest.raises(StorageError, match=f"format version {FORMAT_VERSION + 1}.*Upgrade"):
             call(tmp_path)
     assert fingerprint(tmp_path) == before
+
+
+def test_an_index_of_format_1_still_opens_and_takes_writes(tmp_path):
+    """The folder is the workload's first 14 writes. A change that fails this needs a new format version."""
+    folder, model = shutil.copytree(Path(__file__).with_name("format_1"), tmp_path / "old"), Model()
+    for number in range(14):
+        write(number)(model)
+    assert_holds_one_of(folder, model)
+    assert write(14)(Index(folder)) == write(14)(model)
+    assert_holds_one_of(folder, model)

@@ -151,32 +151,37 @@ def interrupts(scratch, writes, step=1):
 
 def power_cuts(scratch, writes, variants=2):
     """Cut the power before each sync, and after each call. Only what was synced is sure to survive."""
-    rng, trials, root = random.Random(0), 0, scratch / "drive"
-    root.mkdir()
+    rng, trials, aftermaths = random.Random(0), 0, []
+    (scratch / "drive").mkdir()
 
-    def cut(*allowed):
-        nonlocal trials
+    def cut():
         for chance in [0, *[0.5] * variants]:
-            drive.cut(scratch / "after", lambda chance=chance: rng.random() < chance)
-            assert_holds_one_of(scratch / "after/new/index", *allowed)
-            shutil.rmtree(scratch / "after")
-            trials += 1
+            aftermaths.append(scratch / f"after-{len(aftermaths)}")
+            drive.cut(aftermaths[-1], lambda chance=chance: rng.random() < chance)
 
     def hook(name, real, *arguments):
         if name != "sync":
             return real(*arguments)
-        if allowed:
-            cut(*allowed)
+        if index:
+            cut()
         return drive.note_sync(*arguments)
 
-    allowed = ()
-    with closing(Drive(root)) as drive, intercepting(hook):
-        index, model = filled(root / "new/index", 0)
+    def assert_all_hold(*models):
+        nonlocal trials
+        while aftermaths:
+            assert_holds_one_of(aftermaths[-1] / "new/index", *models)
+            shutil.rmtree(aftermaths.pop())
+            trials += 1
+
+    index = None
+    with closing(Drive(scratch / "drive")) as drive, intercepting(hook):
+        index, model = filled(scratch / "drive/new/index", 0)
         for number in range(writes):
-            allowed = model.copy(), model
-            write(number)(model)
-            write(number)(index)
-            cut(model)
+            old = model.copy()
+            assert write(number)(index) == write(number)(model)
+            assert_all_hold(old, model)
+            cut()
+            assert_all_hold(model)
     return trials
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bothways import blobs
+from bothways.backends.local.narrowing import narrowed
 from bothways.backends.local.part import Part
 from bothways.filters import keys
 from bothways.filters.tree import And, Filter, Ids, Not, Terms, Within
@@ -30,9 +31,12 @@ def _matching(parts: Sequence[Part], node: Filter) -> Masks:
     if isinstance(node, Not):
         return [~mask for mask in _matching(parts, node.child)]
     if not isinstance(node, Within | Ids | Terms):
-        masks, combine = _matching(parts, node.children[0]), np.logical_and if isinstance(node, And) else np.logical_or
-        for child in node.children[1:]:
-            masks = [combine(*pair) for pair in zip(masks, _matching(parts, child), strict=True)]
+        is_and = isinstance(node, And)
+        first, *rest = narrowed(parts, node.children) if is_and else node.children
+        masks, combine = _matching(parts, first), np.logical_and if is_and else np.logical_or
+        for child in rest:
+            for mask, other in zip(masks, _matching(parts, child), strict=True):
+                combine(mask, other, out=mask)
         return masks
     masks = [np.zeros(part.store.documents, np.bool_) for part in parts]
     if isinstance(node, Within):
