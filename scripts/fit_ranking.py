@@ -8,18 +8,20 @@ It also fits them once without each family of collections, which is what `python
 import dataclasses
 import json
 import random
+import re
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import data, judged
-from bothways import Index, Rerank
+from bothways import Index, Rerank, analyze
 from bothways.evaluation import fitting
 from bothways.ranking import blending, coefficients, relevance
 from bothways.ranking.coefficients import names
 
-QUERIES, FOREIGN_QUERIES, TINY_INDEXES = 300, 20, 30
-OTHER_ENCODERS_WEIGHT, OWN_VECTORS_WEIGHT, TINY_WEIGHT = 0.5, 0.2, 0.2
+QUERIES, FOREIGN_QUERIES, TINY_INDEXES, RARE_WORDS = 300, 20, 30, 30
+OTHER_ENCODERS_WEIGHT, OWN_VECTORS_WEIGHT, MADE_UP_WEIGHT = 0.5, 0.15, 0.3
 START = {"keyword.relative_bm25": 5, "keyword.coverage": 5, "semantic.relative_cosine": 5, "semantic.lift": 5}
 WEAK = 1e-3  # the pull towards START: only enough to keep the steps finite
 
@@ -45,21 +47,46 @@ def observe(name, encoder):
         fitting.example(index, text, {}, vector)
         for text, vector in judged.foreign_queries(name, encoder, FOREIGN_QUERIES)
     ]
-    tiny = [_tiny(index, model, text, grades[id]) for id, text in judged.some_queries(name, TINY_INDEXES).items()]
+    made_up = [_tiny(index, model, text, grades[id]) for id, text in judged.some_queries(name, TINY_INDEXES).items()]
+    for at, (word, holders) in enumerate(_rare_words(name, model)):
+        made_up.append(_tiny(index, model, word, holders) if at % 2 else fitting.example(index, word, holders))
+    model.save()
     index._searcher.baseline = None  # as for a caller's own vectors
     unknown = [fitting.example(index, text, grades[id]) for id, text in list(queries.items())[::3]]
-    fusion = own + weighted(unknown, weight * OWN_VECTORS_WEIGHT) + weighted(tiny, weight * TINY_WEIGHT)
+    fusion = own + weighted(unknown, weight * OWN_VECTORS_WEIGHT) + weighted(made_up, weight * MADE_UP_WEIGHT)
     return fusion, own, weighted(foreign, weight)
 
 
+def _rare_words(name, encoder):
+    """The collections have few one-word queries, and users have many. These are judged by who has the word."""
+    holders = defaultdict(dict)
+    for document in judged.collection(name).documents():
+        for word in re.findall(r"(?<![\w-])[a-z]{5,}(?![\w-])", f"{document['title']} {document['text']}".lower()):
+            holders[word][document["id"]] = 1
+    stems = Counter(stem for word in holders for stem in analyze(word))
+    rare = [
+        word for word in holders if len(holders[word]) <= 2 and stems[analyze(word)[0]] == 1 and not encoder.knows(word)
+    ]
+    return [(word, holders[word]) for word in random.Random(0).sample(rare, min(RARE_WORDS, len(rare)))]
+
+
 def _tiny(index, encoder, query, grades):
-    """An index of five: a relevant document, and four others from among the query's best hundred."""
+    """An index of five: a relevant document, two of the query's best hundred, and two at random."""
     choice = random.Random(query)
     others = [hit.id for hit in index.search(query, 100, fusion="rrf") if not grades.get(hit.id)]
     relevant = [id for id, grade in grades.items() if grade > 0 and id in index]
     with Index(encoder=encoder) as tiny:
         tiny._backend.change_settings(warned_unreadable=True)
-        tiny.add([index.get(id) for id in [*choice.sample(others, 4), *choice.sample(relevant, len(relevant[:1]))]])
+        tiny.add(
+            [
+                index.get(id)
+                for id in [
+                    *choice.sample(others, 2),
+                    *choice.sample(list(index), 2),
+                    *choice.sample(relevant, len(relevant[:1])),
+                ]
+            ]
+        )
         return fitting.example(tiny, query, grades)
 
 

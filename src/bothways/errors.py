@@ -69,5 +69,5 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise MissingExtraError(
-            f'{purpose} needs the {extra} extra ({error}). Install it: pip install "bothways[{extra}]"'
+            f'{purpose} needs the {extra} extra ({error}). Install bothways[{extra}]: in a clone, pip install ".[{extra}]"'
         ) from error

@@ -22,10 +22,13 @@ class CrossEncoder:
     def __repr__(self) -> str:
         return f"CrossEncoder({self.name!r}, precision={self.precision!r})"
 
+    @property
+    def model(self) -> runtime.Model:
+        return runtime.load(self.name, None, self.precision, self.device, scoring=True)
+
     def __call__(self, query: str, texts: Sequence[str]) -> NDArray[np.float32]:
         if not texts:
             return np.empty(0, np.float32)
-        model = runtime.load(self.name, None, self.precision, self.device, scoring=True)
-        logits = model.run([(query, text) for text in texts])
+        logits = self.model.run([(query, text) for text in texts])
         # A two-class head scores relevance as the log odds of its second class.
         return logits[:, 0] if logits.shape[1] == 1 else logits[:, -1] - logits[:, 0]

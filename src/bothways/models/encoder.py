@@ -73,6 +73,11 @@ class Encoder:
         offsets = self.model.tokenizer.encode(text, add_special_tokens=False).offsets
         return np.array([start for start, _ in offsets], np.int64)
 
+    def knows(self, word: str) -> bool:
+        """Whether a word is one token, as the common words of the model's languages are."""
+        find = self.model.tokenizer.token_to_id
+        return find(word) is not None or find(f"▁{word}") is not None
+
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
         return self._encode(self.prefixes[1], texts)
 

@@ -46,7 +46,7 @@ class Model:
         if device != "cpu" or self.card.runtime == "torch":
             from bothways.models.torch_runtime import TorchModel
 
-            self._torch = TorchModel(name, self.card, device)
+            self._torch = TorchModel(name, self.card, device, half=device != "cpu")
         elif self.card.runtime == "graph":
             self._network = own_graph(self.folder)
         else:

@@ -13,7 +13,7 @@ GPU_BATCH, CPU_BATCH = 256, 32
 
 
 class TorchModel:
-    def __init__(self, name: str, card: Card, device: str) -> None:
+    def __init__(self, name: str, card: Card, device: str, half: bool) -> None:
         with needs_extra("torch", f"Running {name}" if device == "cpu" else f'device="{device}"'):
             import sentence_transformers
             import torch
@@ -26,7 +26,7 @@ class TorchModel:
         self._logits = torch.nn.Identity()
         self._batch = CPU_BATCH if device == "cpu" else GPU_BATCH
         self._turn = threading.Lock()  # its tokenizer changes state on each call
-        if device != "cpu":
+        if half:
             self._model.half()
 
     def run(self, texts: list[Any]) -> NDArray[np.float32]:

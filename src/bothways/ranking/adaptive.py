@@ -18,7 +18,7 @@ from bothways.ranking.evidence import Evidence, Feature, Gate
 KEYWORD_FEATURES = (Feature.RELATIVE_BM25, Feature.COVERAGE)
 SEMANTIC_FEATURES = (Feature.RELATIVE_COSINE, Feature.LIFT, Feature.TYPICALITY)
 EITHER_FEATURES = (Feature.CODE,)
-BALANCE_GATES = (Gate.CONSTANT, Gate.TOP_LIFT, Gate.TOP_COSINE_Z, Gate.TOP_BM25_Z, Gate.IDF_MASS, Gate.LIKENESS)
+BALANCE_GATES = tuple(gate for gate in Gate if gate is not Gate.BASELINE)
 
 
 class Adaptive:

@@ -24,7 +24,8 @@ class Gate(IntEnum):
     TOP_BM25_Z = 3
     IDF_MASS = 4
     LIKENESS = 5  # of the corpus's passages to each other: high where the encoder cannot read them
-    BASELINE = 6  # the encoder's cosine for unrelated texts
+    BREVITY = 6  # the best coverage over the number of terms: high for a name that some passage has
+    BASELINE = 7  # the encoder's cosine for unrelated texts
 
 
 class Evidence(Struct, gc=False):

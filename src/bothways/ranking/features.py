@@ -9,7 +9,7 @@ from bothways.ranking.evidence import Feature, Gate
 
 FEATURES, GATES = len(Feature), len(Gate)
 RELATIVE_BM25, COVERAGE, RELATIVE_COSINE, LIFT, TYPICALITY, CODE, COSINE = map(int, Feature)
-CONSTANT, TOP_LIFT, TOP_COSINE_Z, TOP_BM25_Z, IDF_MASS, LIKENESS, BASELINE = map(int, Gate)
+CONSTANT, TOP_LIFT, TOP_COSINE_Z, TOP_BM25_Z, IDF_MASS, LIKENESS, BREVITY, BASELINE = map(int, Gate)
 
 
 @kernel
@@ -34,6 +34,7 @@ def add_keyword(features: Any, gates: Any, scores: Any, peaks: Any, masses: Any,
             scores[candidate] / top,
             min(covered / mass, 1),
         )
+        gates[BREVITY] = max(gates[BREVITY], features[candidate, COVERAGE] / max(typed, 1))
     gates[TOP_BM25_Z], gates[IDF_MASS] = np.log1p(max(top - spread[0], 0) / spread[1]) / 2, np.log1p(mass) / 3
 
 

@@ -13,6 +13,7 @@ from bothways.documents import with_header
 from bothways.errors import InputError
 from bothways.hit import Hit
 from bothways.models.embedder import Embedder
+from bothways.models.encoder import Encoder
 from bothways.ranking.boosting import boosted
 from bothways.ranking.candidates import Candidates, Floats
 from bothways.ranking.codes import in_tiers
@@ -84,7 +85,11 @@ class Searcher:
             vector = vector if self.embedder.is_ours or vector.any() else None
         if options.mode != "semantic" and not text.strip():
             return Query(text, None, None)
-        return Query(text, self.parse(text, options.fuzzy) if keyword else None, vector)
+        words = self.parse(text, options.fuzzy) if keyword else None
+        if words and semantic and self.embedder and isinstance(encoder := self.embedder.encoder, Encoder):
+            # A real word is no typing error, and the other arm understands it.
+            words.correctable = [word for word in words.correctable if word.has_digit or not encoder.knows(word.joined)]
+        return Query(text, words, vector)
 
     def page(self, view: View, query: Query, options: Options) -> list[Hit]:
         hits: list[Hit] = []

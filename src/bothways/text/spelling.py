@@ -15,14 +15,15 @@ def near_spellings(word: str) -> list[str]:
     if not SHORTEST_CORRECTED <= len(word) <= LONGEST_CORRECTED:
         return []
     letters = _alphabet(word[0]) or "".join(dict.fromkeys(word))
-    spellings = []
+    # Most short words are one replaced letter from several others: foot, food, fool.
+    replacements, spellings = letters if len(word) > SHORTEST_CORRECTED else "", []
     for at in range(len(word) + 1):
         head, tail = word[:at], word[at:]
         spellings += [head + letter + tail for letter in letters]
         if rest := tail[1:]:
             spellings.append(head + rest[0] + tail[0] + rest[1:])
         if tail:
-            spellings += [head + letter + rest for letter in ("", *letters)]
+            spellings += [head + letter + rest for letter in ("", *replacements)]
     return spellings
 
 

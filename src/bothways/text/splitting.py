@@ -23,6 +23,7 @@ BOUNDARIES = [
 ]
 CODE_BLOCK = re.compile(
     r"^[ \t]*```[^\n]*\n(?:(?![ \t]*```)[^\n]*\n)*+[ \t]*```"  # fenced
+    r"|^(?<![^\n]\n)~~~(?!~)[^\n]*\n(?:(?!~~~)[^\n]*\n)*+~~~"  # after a blank line, so not a title's underline
     r"|^(?: {3}|\t)[^\n]*(?:\n(?:[ \t\r]*\n)*+(?: {3}|\t)[^\n]*)++",  # indented
     re.MULTILINE,
 )
@@ -72,29 +73,31 @@ def _cuts(text: str, room: int, token_starts: TokenStarts) -> list[int]:
     while (left := len(starts) - token) > room:
         passages = math.ceil(left / room)
         even = left // passages
-        # Near the end, a cut that comes too early would cost one more passage.
-        least = max(int(even * SMALLEST_SHARE), 1, min(left - (passages - 1) * room, even - room // 4))
-        reach = int(starts[min(token + 2 * room, len(starts) - 1)])
-        low, ideal, high = (int(starts[token + size]) for size in (least, even, room))
-        cuts.append(max(_best_cut(text, cuts[-1], low, ideal, high, reach), cuts[-1] + 1))
+        smallest = max(int(even * SMALLEST_SHARE), 1)
+        # A cut that comes too early costs one more passage, which only a paragraph's end is worth.
+        least = max(smallest, min(left - (passages - 1) * room, even - room // 4))
+        reach = int(starts[token + 2 * room]) if left > 2 * room else len(text)
+        places = (int(starts[token + size]) for size in (smallest, least, even, room))
+        cuts.append(max(_best_cut(text, cuts[-1], reach, *places), cuts[-1] + 1))
         token = max(int(np.searchsorted(starts, cuts[-1])), token + 1)
     return cuts
 
 
-def _best_cut(text: str, start: int, low: int, ideal: int, high: int, reach: int) -> int:
-    """The strongest boundary from `low` to `high`, nearest to `ideal`, and outside code if possible."""
+def _best_cut(text: str, start: int, reach: int, *places: int) -> int:
+    """The strongest boundary up to `high`, nearest to `ideal`, and outside code if possible."""
+    lowest, low, ideal, high = places
     first_line = max(text.rfind("\n", max(start - 80, 0), start) + 1, start - 80)
     code = [block.span() for block in CODE_BLOCK.finditer(text, first_line, reach)]
     for begin, end in code:
-        if start < begin < low and high < end < reach:
+        if start < begin < low and high <= end < reach:
             return begin  # a short passage is the price of keeping the block whole
     for avoided in (code, []) if code else ([],):
         for boundary in BOUNDARIES:
-            places = [
-                place
-                for match in boundary.finditer(text, low - 1, high + 1)
-                if (place := match.end()) <= high and not any(begin < match.start() < end for begin, end in avoided)
+            found = [
+                match.end()
+                for match in boundary.finditer(text, (lowest if boundary is BOUNDARIES[0] else low) - 1, high + 1)
+                if match.end() <= high and not any(begin < match.start() < end for begin, end in avoided)
             ]
-            if places:
-                return min(places, key=lambda place: abs(place - ideal))
+            if found:
+                return min(found, key=lambda place: abs(place - ideal))
     return ideal
