@@ -9,7 +9,7 @@ def test_the_public_names_are_these():
     assert all(issubclass(getattr(bothways, name), bothways.BothwaysError | Warning) for name in errors)
     assert {getattr(bothways, name).__name__ for name in set(bothways.__all__) - errors} == {
         *("Index", "Document", "Hit", "Comparison", "Explanation", "SyncReport", "CheckReport"),
-        *("Encoder", "CrossEncoder", "RRF", "Rerank", "BM25Okapi", "analyze", "check", "copy", "rrf"),
+        *("Encoder", "CrossEncoder", "RRF", "Rerank", "BM25Okapi", "analyze", "check", "compact", "copy", "rrf"),
     }
 
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from bothways.documents import Document
     from bothways.hit import Hit
     from bothways.index import Index
-    from bothways.maintenance import CheckReport, check
+    from bothways.maintenance import CheckReport, check, compact
     from bothways.models.cross_encoder import CrossEncoder
     from bothways.models.encoder import Encoder
     from bothways.okapi import BM25Okapi
@@ -52,6 +52,7 @@ _MODULES = {
     "Rerank": "ranking.reranking",
     "analyze": "text.analysis",
     "check": "maintenance",
+    "compact": "maintenance",
     "rrf": "ranking.rrf",
 }
 
@@ -81,6 +82,7 @@ __all__ = [
     "UnknownModelError",
     "analyze",
     "check",
+    "compact",
     "copy",
     "rrf",
 ]

@@ -1,7 +1,9 @@
 """Checks of plain arguments, with messages that name the argument."""
 
 import math
+import os
 from numbers import Integral, Real
+from pathlib import Path
 
 from bothways.errors import InputError
 
@@ -20,3 +22,8 @@ def number(name: str, value: object, low: float, high: float = 1e12) -> float:
     if value < low or not value <= high:
         raise InputError(f"{name} must be from {low:g} to {high:g}, not {value!r}")
     return float(value)
+
+
+def path(value: str | os.PathLike[str]) -> Path:
+    """Absolute, with a leading ~ expanded. Unlike pathlib's, this expansion accepts a name such as ~draft."""
+    return Path(os.path.expanduser(value)).resolve()

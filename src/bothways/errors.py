@@ -68,6 +68,5 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise MissingExtraError(
-            f'{purpose} needs the {extra} extra ({error}). Install bothways[{extra}]: in a clone, pip install ".[{extra}]"'
-        ) from error
+        advice = f'Install bothways[{extra}]: in a clone, pip install ".[{extra}]"'
+        raise MissingExtraError(f"{purpose} needs the {extra} extra ({error}). {advice}") from error

@@ -6,7 +6,6 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import msgspec
@@ -251,7 +250,7 @@ class Index:
 
     def backup(self, path: str | os.PathLike[str]) -> None:
         """Write a consistent copy to a new or empty folder. Writes may go on meanwhile."""
-        self._backend.backup(Path(path).expanduser().resolve())
+        self._backend.backup(arguments.path(path))
 
     def info(self) -> dict[str, Any]:
         """The index's size and settings."""

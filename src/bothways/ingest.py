@@ -113,7 +113,8 @@ def _split_record(record: Record, tokens: int, token_starts: TokenStarts) -> Non
         for section, ((first, past), place) in enumerate(zip(record.spans, record.places, strict=True)):
             text, line, counted = record.text[first:past], place.line, 0
             for start, end in split(text, _room(record.header(section), tokens, token_starts), token_starts):
-                line, counted = line and line + text.count("\n", counted, start), start
+                if line and record.id == record.file:  # the lines of a row's text are not the lines of its file
+                    line, counted = line + text.count("\n", counted, start), start
                 spans.append((first + start, first + end))
                 places.append(Place(place.heading, place.anchor, line, place.page))
         record.spans, record.places = spans, places

@@ -12,4 +12,4 @@ OFFSET = 1_000_000
 CONTEXT_PASSAGES = 100
 FILTER_NESTING = 32
 FILTER_CONDITIONS = 10_000
-FILTER_VALUES = 100_000  # in one $in or $nin
+FILTER_VALUES = 100_000  # in all of a filter's $in and $nin

@@ -10,6 +10,7 @@ from bothways.backends import connect
 from bothways.backends.protocol import Backend
 from bothways.errors import DamagedIndexError, InputError
 from bothways.settings import Settings
+from bothways.sources.fingerprint import count_indexed
 from bothways.text.analysis import AnyAnalyzer, CustomAnalyzer, analyzer_for
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def describe(backend: Backend, settings: Settings) -> dict[str, Any]:
     return {
         "location": backend.location,
         "documents": view.count(None),
-        "files": len(view.files()),
+        "files": count_indexed(view.files()),
         **view.describe(),
         "width": view.width or (len(encoder.probe[0]) if encoder else None),
         "encoder": encoder and (encoder.name or "a function"),

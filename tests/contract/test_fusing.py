@@ -15,8 +15,7 @@ def test_rrf_worked_example():
 def test_weights_count(both, fusion):
     index = both(("valve valve seal", 0.2), ("valve pump seal", 0.9), ("door hinge", 0.1))
     assert hybrid(index, "valve", fusion=fusion, weights=(1, 0)) == "ab"
-    lean = 100_000 if fusion == "adaptive" else 50  # adaptive multiplies its own odds, which may be long
-    assert hybrid(index, "valve", fusion=fusion, weights=(lean, 1))[0] == "a"
+    assert hybrid(index, "valve", fusion=fusion, weights=(50, 1))[0] == "a"
     assert hybrid(index, "valve", fusion=fusion, weights=(1, 9))[0] == "b"
 
 

@@ -4,12 +4,11 @@ import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from bothways import Document, Hit, Index, maintenance
+from bothways import Document, Hit, Index, arguments, maintenance
 from bothways.adapters.searching import search
 from bothways.adapters.values import Codec, filterable, is_json
 from bothways.documents import plain_json
@@ -116,7 +115,7 @@ class Shelf:
         return entry
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        if str(Path(path).expanduser().resolve()) == self.index.location:
+        if str(arguments.path(path)) == self.index.location:
             return  # programs load, add and save again, and every write is there already
         for value in self._codec.held.values():
             raise InputError(f"A {type(value).__name__} in metadata cannot be saved. Convert it before adding it")

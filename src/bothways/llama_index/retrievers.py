@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
-from pathlib import Path
 from typing import Any, Self
 
 import Stemmer
@@ -15,7 +14,7 @@ from llama_index.core.constants import DEFAULT_SIMILARITY_TOP_K
 from llama_index.core.schema import BaseNode, MetadataMode, NodeWithScore, QueryBundle
 from llama_index.core.vector_stores.types import MetadataFilters
 
-from bothways import Hit, Index
+from bothways import Hit, Index, arguments
 from bothways.adapters.searching import UNSPLIT, all_of, options_and_settings
 from bothways.adapters.shelf import Model, Shelf, existing_info
 from bothways.errors import InputError
@@ -74,7 +73,7 @@ class BothwaysRetriever(BaseRetriever):
     def from_persist_dir(cls, path: Any, **kwargs: Any) -> Self:
         if existing_info(path) is None:
             raise InputError(f"There is no index at {path}")
-        saved = Path(path).expanduser() / TOP_K_FILE
+        saved = arguments.path(path) / TOP_K_FILE
         if saved.is_file():
             kwargs.setdefault("similarity_top_k", int(saved.read_text()))
         return cls(location=path, **kwargs)
@@ -86,7 +85,7 @@ class BothwaysRetriever(BaseRetriever):
     def persist(self, path: str | os.PathLike[str]) -> None:
         """Copy the index to a new or empty folder."""
         self._shelf.save(path)
-        (Path(path).expanduser() / TOP_K_FILE).write_text(str(self.similarity_top_k))
+        (arguments.path(path) / TOP_K_FILE).write_text(str(self.similarity_top_k))
 
     def insert_nodes(self, nodes: Iterable[BaseNode]) -> None:
         """Insert or replace by node id."""

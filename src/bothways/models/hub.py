@@ -1,5 +1,6 @@
 """Find a model's files: in a folder, in the Hugging Face cache, or by downloading them."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -12,7 +13,7 @@ RENAMED = {"cross-encoder/ms-marco-MiniLM-L-6-v2": "cross-encoder/ms-marco-MiniL
 
 def full_name(name: str | Path, owner: str) -> str:
     """A folder's absolute path, or a hub name with `owner` in front if it had none."""
-    folder = Path(name).expanduser()
+    folder = Path(os.path.expanduser(name))
     if isinstance(name, Path) or folder.is_absolute() or name.startswith(".") or (folder / "config.json").is_file():
         return str(folder.resolve())
     name = name if "/" in name else f"{owner}/{name}"

@@ -1,7 +1,8 @@
 """Adaptive fusion: `b * keyword evidence + (1 - b) * semantic evidence`, with the balance `b` chosen for each query.
 
 Each arm's evidence is a weighted sum of its features. The balance is a logistic function of the query's gates:
-an arm gets more say where its best candidate stands out from the corpus. `weights` multiplies the odds.
+an arm gets more say where its best candidate stands out from the corpus. `weights` multiplies the odds by
+the square of its ratio, so that a caller's strong preference outweighs the gates.
 """
 
 import math
@@ -29,8 +30,9 @@ class Adaptive:
 
     def balance(self, evidence: Evidence, weights: tuple[float, float]) -> float:
         """The keyword arm's share."""
-        odds = math.exp(min(max(float(evidence.gates @ self._gates), -30), 30)) * weights[0]
-        return odds / (odds + weights[1])
+        keyword = weights[0] / (weights[0] + weights[1])
+        odds = math.exp(min(max(float(evidence.gates @ self._gates), -30), 30)) * keyword**2
+        return odds / (odds + (1 - keyword) ** 2)
 
     def __call__(self, evidence: Evidence, weights: tuple[float, float]) -> Floats:
         mixed = self._all_semantic + self.balance(evidence, weights) * self._towards_keyword

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from bothways import arguments
 from bothways.backends.batch import Batch
 from bothways.backends.local import folder
 from bothways.backends.local.backup import back_up
@@ -31,9 +32,7 @@ from bothways.text.analysis import AnyAnalyzer
 class LocalBackend:
     def __init__(self, location: str | os.PathLike[str] | None, timeout: float) -> None:
         self._disk, self._timeout = Disk(durable=location is not None), timeout
-        self.folder = (
-            Path(tempfile.mkdtemp(prefix="bothways-") if location is None else location).expanduser().resolve()
-        )
+        self.folder = arguments.path(tempfile.mkdtemp(prefix="bothways-") if location is None else location)
         self._removal = (
             weakref.finalize(self, _remove_temporary, self.folder, os.getpid()) if location is None else None
         )
