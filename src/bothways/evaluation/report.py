@@ -1,11 +1,14 @@
 """An evaluation as one HTML page, with no script and no request."""
 
 import html
+from typing import TYPE_CHECKING
 
 from bothways.evaluation.metrics import NDCG
 from bothways.evaluation.plots import line_plot
-from bothways.evaluation.results import ARMS, Cells, Evaluation
 from bothways.text.display import harmless
+
+if TYPE_CHECKING:
+    from bothways.evaluation.results import Cells, Evaluation
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 STYLE = """
@@ -27,7 +30,7 @@ svg text { fill: currentColor; font-size: 12px; text-anchor: middle } svg .y { t
 """
 
 
-def page(evaluation: Evaluation, title: str) -> str:
+def page(evaluation: "Evaluation", title: str) -> str:
     heading = _text(f"Evaluation of {title}" if title else "Evaluation")
     parts = [
         f"<h1>{heading}</h1><p>{_text(evaluation.summary())}</p>",
@@ -48,8 +51,8 @@ def page(evaluation: Evaluation, title: str) -> str:
     )
 
 
-def _plots(evaluation: Evaluation) -> str:
-    levels = {name: evaluation[name][NDCG] for name in (*ARMS, "hybrid")}
+def _plots(evaluation: "Evaluation") -> str:
+    levels = {name: evaluation[name][NDCG] for name in ("keyword", "semantic", "hybrid")}
     weight = line_plot(evaluation.curves["weight"], {}, "the semantic arm's share of the weight", logarithmic=False)
     rrf_k = line_plot(evaluation.curves["rrf_k"], levels, "RRF's k", logarithmic=True)
     return (
@@ -58,7 +61,7 @@ def _plots(evaluation: Evaluation) -> str:
     )
 
 
-def _table(cells: Cells, kind: str, marked: str | None) -> str:
+def _table(cells: "Cells", kind: str, marked: str | None) -> str:
     head = "".join(f"<th>{_text(cell)}</th>" for cell in cells[0])
     lines = [
         ('<tr class="baseline">' if line[0] == marked else "<tr>") + "".join(f"<td>{_text(c)}</td>" for c in line)

@@ -10,6 +10,7 @@ from urllib.parse import quote
 from bothways.evaluation.files import File
 from bothways.evaluation.judgements import Judgements
 from bothways.evaluation.metrics import MEASURES, NDCG, Interval, Scores
+from bothways.evaluation.report import page
 from bothways.text.display import fitted
 
 Curve = list[tuple[float, float]]
@@ -131,8 +132,6 @@ class Evaluation:
 
     def write_report(self, path: File, title: str = "") -> None:
         """Write one HTML file that needs no other. It has the curves if `evaluate` was given `sweeps=True`."""
-        from bothways.evaluation.report import page
-
         (file := Path(os.path.expanduser(path))).parent.mkdir(parents=True, exist_ok=True)
         file.write_text(page(self, title), "utf-8")
 
