@@ -1,0 +1,171 @@
+"""The one request in which Solr runs both arms, and describes each nominated passage to both.
+
+A passage's Solr score only sorts the reply. It is BM25 scaled to below NEAR, plus NEAR for each passage of its
+document that the vector search found. So a shard sends the semantic arm's documents, then the keyword arm's best.
+Each document comes as its best passage by BM25 and, if it has others, the nearest of those.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from bothways.backends.protocol import Request
+from bothways.backends.solr import corpus, encoding
+from bothways.backends.solr.blocks import PASSAGES, WITH_SIBLINGS, Row, root_of
+from bothways.backends.solr.client import Client
+from bothways.backends.solr.corpus import Summary
+from bothways.backends.solr.queries import Params, any_of
+from bothways.semantic.codes import quantize
+
+NEAR = 32  # above any IDF
+SPARE = 30  # keyword nominations past `depth`, because Solr rounds lengths and so orders near ties otherwise
+BEAM = 400  # the least number of passages that a search of the graph keeps in hand
+MOST_PASSAGES_PER_DOCUMENT = 8  # that the first vector search allows for
+MOST_ROUNDS = 8
+COLLAPSE = "{!collapse field=_root_}"
+
+
+class Nominations(msgspec.Struct):
+    groups: list[list[Row]]  # for each candidate, some of its passages
+    frequencies: list[int]
+    passages: int
+    complete: bool  # these are all that match
+
+
+class Nominator:
+    def __init__(self, client: Client, request: Request, summary: Summary, shards: int) -> None:
+        self._client, self._request, self._summary, self._shards = client, request, summary, shards
+        self._grouped = not request.by_passage
+
+    def nominate(self, weights: Mapping[str, float], own_scoring: bool) -> Nominations:
+        """With `own_scoring`, `weights` include IDF, and Solr scores by the request's k1 and b in place of its own."""
+        request, groups, known = self._request, {}, None
+        wanted = self._share(request.depth) if request.vector is not None else 0
+        if request.exact and wanted:
+            wanted, known = request.depth, self._exactly_nearest()
+        elif self._grouped:
+            wanted = math.ceil(wanted * min(max(self._summary.passages_per_document, 1), MOST_PASSAGES_PER_DOCUMENT))
+        seen: dict[str, str] = {}  # the shard of each document that the vector search has found
+        for _ in range(MOST_ROUNDS):
+            reply = self._client.read(self._params(weights, own_scoring, wanted, known, list(seen)))
+            rows, expanded, near = reply["response"]["docs"], reply.get("expanded") or {}, Counter[str]()
+            for row in rows:
+                group = [row, *expanded.get(str(row.get("owner")), {}).get("docs", ())]
+                groups[root_of(row["id"]) if self._grouped else row["id"]] = group
+                if row["score"] >= NEAR:
+                    near[row.get("shard", "")] += int(row["score"] // NEAR)
+                    seen[root_of(row["id"])] = row.get("shard", "")
+            full = [shard for shard, passages in near.items() if passages >= wanted]
+            found = Counter(seen.values())
+            # A few long documents may have taken all of a shard's places. Then look again, past them.
+            if known is not None or all(2 * found[shard] * self._shards >= request.depth for shard in full):
+                break
+            if not self._grouped or len(seen) == near.total():
+                break
+            wanted = min(2 * wanted, MOST_PASSAGES_PER_DOCUMENT * self._share(request.depth))
+        complete = len(rows) == reply["response"]["numFound"] and (
+            not full if known is None else len(known) < request.depth
+        )
+        frequencies, passages = (
+            corpus.frequencies_in(reply, list(weights)),
+            corpus.count_in(reply["facets"], "passages"),
+        )
+        return Nominations(list(groups.values()), frequencies, passages, complete)
+
+    def _share(self, count: int) -> int:
+        """How many of the best `count` one shard may have. Hashing spreads documents, but not one's passages."""
+        if not self._grouped:
+            return count
+        mean = count / self._shards
+        return min(count, math.ceil(mean + 4 * math.sqrt(mean * (1 - 1 / self._shards))) + 4)
+
+    def _params(
+        self, weights: Mapping[str, float], own_scoring: bool, wanted: int, known: list[str] | None, seen: list[str]
+    ) -> Params:
+        request, tokens = self._request, list(map(encoding.term_token, weights))
+        params, filters = self._filtered()
+        arms, columns = [], ["id", "score", "order", "owner", "shard:[shard]"]
+        if tokens:
+            arms.append(self._keyword_query(params, tokens, list(weights.values()), own_scoring))
+            columns += ["length", *(f"t{at}:termfreq(terms,'{token}')" for at, token in enumerate(tokens))]
+            if self._grouped and self._summary.has_siblings:
+                columns += [f"s{at}:{self._peak(params, token)}" for at, token in enumerate(tokens)]
+        if request.vector is not None:
+            cosine = self._cosine(params, request.vector, "vector")
+            arms.append(self._semantic_query(params, filters, wanted, known, seen))
+            columns.append(f"cosine:{cosine}")
+            if self._summary.centre.any():
+                columns.append(f"typical:{self._cosine(params, self._summary.centre, 'centre')}")
+            if self._grouped:
+                params |= {"expand": "true", "expand.field": "owner", "expand.rows": 1, "expand.q": WITH_SIBLINGS}
+                params |= {"expand.fq": WITH_SIBLINGS, "expand.sort": f"{cosine} desc,id asc"}
+        by_keyword = request.depth + request.depth // 8 + SPARE if tokens else 0
+        query = params.boolean(should=arms)
+        return Params(
+            params
+            | {"q": query, "sort": "score desc,order asc,id asc", "fl": ",".join(columns)}
+            | {"rows": wanted * self._shards + by_keyword, "shards.rows": wanted + self._share(by_keyword)}
+            | {"json.facet": corpus.frequency_facets(list(weights))}
+            # Replicas build their graphs apart, so the same query has to meet the same ones.
+            | {"shards.preference": "replica.base:stable:hash:affinity"}
+            | {"affinity": encoding.digest(f"{tokens}{params.get('vector')}".encode(), 4)}
+        )
+
+    def _filtered(self) -> tuple[Params, list[str]]:
+        params, where = Params(), self._request.where
+        filters = [] if where is None else [params.children(params.documents(where))]
+        params["fq"] = filters + [COLLAPSE] * self._grouped
+        return params, filters
+
+    def _keyword_query(self, params: Params, tokens: Sequence[str], weights: Sequence[float], own_scoring: bool) -> str:
+        scaled = [f"{weight / sum(weights):.9f}" for weight in weights]
+        if not own_scoring:
+            return " ".join(f"terms:{token}^{weight}" for token, weight in zip(tokens, scaled, strict=True))
+        shares = [f"mul({weight},{self._saturation(token)})" for token, weight in zip(tokens, scaled, strict=True)]
+        return params.boolean(filter=[any_of("terms", tokens)], must=[f"{{!func}}sum({','.join(shares)})"])
+
+    def _saturation(self, token: str) -> str:
+        """BM25's tf / (tf + k1 * (1 - b + b * length / mean length))."""
+        k1, b, count = self._request.k1, self._request.b, f"termfreq(terms,'{token}')"
+        damping = f"linear(length,{k1 * b / self._summary.mean_length:.12f},{k1 * (1 - b) + 1e-9:.12f})"
+        return f"div({count},sum({count},{damping}))"
+
+    def _peak(self, params: Params, token: str) -> str:
+        """A term's best saturation in any passage of the same document."""
+        scored = params.boolean(filter=[f"terms:{token}"], must=[f"{{!func}}{self._saturation(token)}"])
+        return f"query({params.ref(params.children(params.parents(scored, 'max')))})"
+
+    def _cosine(self, params: Params, vector: NDArray[np.float32], name: str) -> str:
+        """A function that gives (1 + cosine) / 2. Solr cannot sort by `vectorSimilarity` alone."""
+        params[name] = msgspec.json.encode(encoding.padded(quantize(vector[None])[0])[0]).decode()
+        return f"linear(vectorSimilarity({encoding.vector_field(len(vector))},${name}),1,0)"
+
+    def _semantic_query(
+        self, params: Params, filters: list[str], wanted: int, known: list[str] | None, seen: list[str]
+    ) -> str:
+        assert self._request.vector is not None
+        if known is not None:
+            near = any_of("id", known)
+        else:
+            if seen:
+                filters = [*filters, params.boolean(filter=[PASSAGES], must_not=[any_of("_root_", seen)])]
+            field, before = encoding.vector_field(len(self._request.vector)), map(params.ref, filters)
+            options = f"topK={wanted} efSearchScaleFactor={max(BEAM / wanted, 1):.3f}"
+            near = f"{{!knn f={field} {options} {''.join(f'preFilter={ref} ' for ref in before)}v=$vector}}"
+        flagged = f"{{!lucene}}({{!query v={params.ref(near)}}})^={NEAR}"
+        return params.children(params.parents(flagged, "total")) if self._grouped else flagged
+
+    def _exactly_nearest(self) -> list[str]:
+        """The ids of the nearest passages, one for each candidate, by a scan of all."""
+        assert self._request.vector is not None
+        params, _ = self._filtered()
+        cosine = self._cosine(params, self._request.vector, "vector")
+        query = params.boolean(filter=[PASSAGES], must=[f"{{!func}}{cosine}"])
+        asked = {"q": query, "sort": "score desc,order asc,id asc", "fl": "id,score", "rows": self._request.depth}
+        reply: dict[str, Any] = self._client.read(params | asked)
+        return [row["id"] for row in reply["response"]["docs"]]

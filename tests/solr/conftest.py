@@ -1,0 +1,3 @@
+from solr_cluster import solr_location
+
+__all__ = ["solr_location"]
