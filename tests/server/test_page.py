@@ -8,6 +8,8 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from bothways import Index
+
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 OFFLINE = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
 QUERY = "how much will it cost to fix E-4012"
@@ -64,7 +66,7 @@ def test_the_url_holds_every_control(page, api, corpus):
     page.get_by_label("Fusion").select_option("rrf")
     page.get_by_role("switch").check()
     page.get_by_role("button", name="Filter", exact=True).click()
-    page.get_by_label("Field").fill("year")
+    page.keyboard.type("year")
     page.get_by_label("Comparison").select_option("$gte")
     page.get_by_label("Value").fill("2020")
     page.keyboard.press("Enter")
@@ -152,6 +154,18 @@ def test_a_long_document_shows_its_match_and_comes_in_parts(page, served):
     page.locator(".hit").click()
     page.get_by_role("button", name="Show more").click()
     expect(page.locator("dialog p.whole")).to_have_text(text)
+    page.get_by_role("button", name="Close").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+
+
+def test_a_markdown_hit_shows_its_place_and_not_its_heading_marks(page, served, tmp_path):
+    (tmp_path / "river.md").write_text("# Otters 🙂\n\n## Food\n\nAn otter eats fish.", "utf-8")
+    with Index(encoder=None) as index:
+        index.sync(tmp_path)
+        page.goto(f"{served(index).base_url}/?q=otter fish")
+        expect(page.locator(".text")).to_have_text("An otter eats fish.")
+        expect(page.locator(".text mark")).to_have_text(["otter", "fish"])
+        expect(page.locator(".place")).to_contain_text("river.md:")
 
 
 def test_a_broken_url_gets_a_message_and_a_way_out(page, api):

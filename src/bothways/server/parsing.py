@@ -28,7 +28,7 @@ def from_body(decoder: "msgspec.json.Decoder[Any]", body: bytes | bytearray) -> 
         raise _malformed(body, error) from None
 
 
-def from_url(kind: type, query_string: bytes) -> Any:
+def from_url(kind: Any, query_string: bytes) -> Any:
     try:
         return msgspec.convert(dict(QueryParams(query_string)), kind, strict=False)
     except msgspec.ValidationError as error:

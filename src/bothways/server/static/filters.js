@@ -78,7 +78,7 @@ export function setUpFilters(go) {
   navigate = go;
   byId("operator").append(...Object.entries(OPERATORS).map(([value, name]) => element("option", { value }, name)));
   byId("add-filter").onclick = () => toggle(byId("filter").hidden);
-  byId("filter").onkeydown = (event) => event.key === "Escape" && toggle(false);
+  byId("filter").addEventListener("keydown", (event) => event.key === "Escape" && toggle(false));
   byId("field").onchange = () => {
     const option = ({ value, count }) => element("option", { value, label: `${value} (${count})` });
     lookUp(

@@ -139,8 +139,8 @@ byId("rerank").onchange = () => search({ rerank: byId("rerank").checked });
 byId("previous").onclick = () => turnPage(-1);
 byId("next").onclick = () => turnPage(1);
 byId("results").tabIndex = -1;
-byId("views").onclick = ({ target }) => target.value && go({ view: target.value });
-byId("details").onclick = ({ target }) => target === byId("details") && target.close();
+byId("views").addEventListener("click", ({ target }) => target.value && go({ view: target.value }));
+byId("details").addEventListener("click", ({ target }) => target === byId("details") && target.close());
 byId("details").onclose = () => {
   const { hit } = read();
   if (!hit || byId("details").open) return;

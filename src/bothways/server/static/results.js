@@ -50,7 +50,7 @@ function card(name, hit, rank, isCompared) {
     element("span.rank", {}, String(rank)),
     element("h3", {}, link),
     place(hit),
-    element("p.text", { dir: "auto" }, snippet(hit.text, hit.highlights)),
+    element("p.text", { dir: "auto" }, prose(hit)),
     element(
       "div.facts",
       {},
@@ -61,6 +61,13 @@ function card(name, hit, rank, isCompared) {
   );
   node.dataset.id = hit.id;
   return node;
+}
+
+// A Markdown passage opens with the headings that its card already shows.
+function prose({ text, highlights = [], metadata }) {
+  const headings = (/\.(md|markdown)$/i.test(shown(metadata.path ?? "")) && text.match(/^(?:#{1,6} .*[\r\n]+)+/)?.[0]) || "";
+  const skipped = Array.from(headings).length;
+  return snippet(text.slice(headings.length), highlights.map((span) => span.map((at) => at - skipped)));
 }
 
 function place({ metadata: { path }, title, heading, line, page }) {
