@@ -15,6 +15,7 @@ import xxhash
 from bothways import limits
 from bothways.errors import InputError
 
+FILE_FIELD = "\x01file"  # under this name, filters find the synced file that owns a document
 NO_METADATA = b"{}"
 _PLAIN_TYPES = frozenset({str, int, bool, type(None)})
 _to_json = msgspec.json.Encoder().encode
@@ -146,6 +147,8 @@ def metadata_json(metadata: Any) -> bytes:
         raise InputError(f"metadata must be a mapping, not {type(metadata).__name__}")
     if not metadata:
         return NO_METADATA
+    if FILE_FIELD in metadata:
+        raise InputError(f"the metadata key {FILE_FIELD!r} is reserved")
     try:
         encoded = _to_json(plain_json(metadata))
     except ValueError as error:

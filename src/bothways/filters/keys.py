@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from bothways.documents import FILE_FIELD as FILE_FIELD
+
 # In the order in which `order_by` lists mixed kinds. END is past them all.
 NUMBER, INSTANT, STRING, BOOLEAN, NULL, CONTAINER, END = (bytes([kind]) for kind in range(1, 8))
-FILE_FIELD = "\x01file"  # the synced file that owns a document
 UNINDEXED_FIELD = "_bothways"  # where adapters keep what their framework needs back; no filter sees it
 
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.,]*(?:Z|[+-]\d\d[\d:]*)?)?", re.ASCII)
