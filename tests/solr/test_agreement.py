@@ -128,7 +128,7 @@ def test_nothing_becomes_syntax(locations):
     def analyzer(text):
         return text.split("|")
 
-    with Index(locations(), encoder=None, analyzer=analyzer) as index:
+    with Index(locations(), encoder=None, analyzer=analyzer, passage_tokens=100_000) as index:
         named = [(text, f"f{text}") for text in AWKWARD]
         index.add([{"id": text, "text": f"{text}|all", "value": text, field: 1} for text, field in named])
         for text, field in named:

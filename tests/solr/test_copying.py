@@ -9,11 +9,6 @@ from bothways.cli import main
 from bothways.copying import copy
 
 
-@pytest.fixture(params=["folder", "solr"])
-def elsewhere(request, tmp_path):
-    return request.getfixturevalue("solr_location")() if request.param == "solr" else tmp_path / "elsewhere"
-
-
 @pytest.fixture
 def notes(tmp_path):
     (folder := tmp_path / "notes").mkdir()

@@ -2,13 +2,14 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 from solr_cluster import client_for, drop
 from solr_corpus import documents
 
 from bothways import Index, InputError, StorageError
 from bothways.backends import StaleViewError, connect
-from bothways.backends.solr import provisioning
+from bothways.backends.solr import delivery, provisioning, writing
 from bothways.backends.solr.client import FORM
 from bothways.filters.tree import Ids
 from bothways.search.options import Options
@@ -66,6 +67,24 @@ def test_races_lose_no_write_and_leak_no_text(solr_location):
         drop(url)
         with pytest.raises(StorageError):
             index.count()
+
+
+def test_what_solr_acknowledges_and_drops_is_sent_again(solr_location, monkeypatch):
+    monkeypatch.setattr(delivery, "REQUEST_ROWS", 2)
+    monkeypatch.setattr(writing, "HELD_BYTES", 1)
+    with Index(solr_location(), encoder=None) as index:
+        post, dropped = httpx.Client.post, []
+
+        def lossy(pool, url, *, content, **options):
+            if b"lossy" in content and not dropped:
+                dropped.append(content)
+                content = b"[]"
+            return post(pool, url, content=content, **options)
+
+        monkeypatch.setattr(httpx.Client, "post", lossy)
+        index.add([{"id": id, "text": text} for id, text in zip("abac", ["old", "b", "lossy", "c"], strict=True)])
+        assert dropped
+        assert [document.text for document in index.documents()] == ["b", "lossy", "c"]
 
 
 def test_a_collection_that_is_not_ours_is_left_alone(solr_location):

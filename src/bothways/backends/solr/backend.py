@@ -14,6 +14,7 @@ from bothways.backends.batch import Batch, agreed_width
 from bothways.backends.solr import browsing, provisioning
 from bothways.backends.solr.address import Address
 from bothways.backends.solr.client import Client, RefusalError
+from bothways.backends.solr.delivery import attempts
 from bothways.backends.solr.state import ABSENT, FORMAT_VERSION, Seen, State, offer_state, read_state
 from bothways.backends.solr.view import Memory, SolrView
 from bothways.backends.solr.writing import Writer
@@ -126,7 +127,9 @@ class SolrBackend:
         return seen
 
     def _change_state(self, change: Callable[[State], State]) -> None:
-        while (changed := change((seen := self._refresh()).state)) != seen.state:
+        for _ in attempts(self.client):
+            if (changed := change((seen := self._refresh()).state)) == seen.state:
+                return
             offer_state(self.client, changed, seen.version)
 
     @contextmanager

@@ -7,7 +7,7 @@ import os
 import random
 import ssl
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -57,6 +57,16 @@ class Client:
     def write(self, body: bytes, **params: str) -> None:
         """Durable on return, and visible after `commit`."""
         self._change(f"{self.address.collection}/bothways-write", params, body, JSON)
+
+    def offer(self, bodies: Iterable[bytes]) -> None:
+        """Write and commit changes that name the versions they are meant for. The caller looks up which were taken."""
+        for body in bodies:
+            try:
+                self.write(body, failOnVersionConflicts="false")
+            except RefusalError as error:
+                if error.status != 409:
+                    raise
+        self.commit()
 
     def commit(self) -> None:
         self.write(b"{}", softCommit="true")

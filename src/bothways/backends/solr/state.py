@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from bothways.backends.solr.client import Client, RefusalError
+from bothways.backends.solr.client import Client
 from bothways.errors import SettingsError
 from bothways.settings import Settings
 
@@ -42,9 +42,4 @@ def read_state(client: Client) -> Seen | None:
 def offer_state(client: Client, state: State, version: int) -> None:
     """Store `state`, unless the stored one has changed since `version`. Whichever won can then be read."""
     document: dict[str, Any] = {"id": "state", "kind": "root", "body": msgspec.json.encode(state).decode()}
-    try:
-        client.write(msgspec.json.encode([document | {"_version_": version}]))
-    except RefusalError as error:
-        if error.status != 409:
-            raise
-    client.commit()
+    client.offer([msgspec.json.encode([document | {"_version_": version}])])

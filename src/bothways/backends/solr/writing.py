@@ -1,28 +1,25 @@
 """Change a collection's documents. Each document changes atomically; a write of many does not."""
 
 import os
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import IO
 
 import msgspec
 
 from bothways.backends.batch import Batch, agreed_width
 from bothways.backends.solr import blocks, browsing, encoding
 from bothways.backends.solr.blocks import Row
-from bothways.backends.solr.client import Client, RefusalError
-from bothways.backends.solr.queries import any_of
-from bothways.errors import InputError, LockTimeoutError, StorageError
+from bothways.backends.solr.client import Client
+from bothways.backends.solr.delivery import Outbox, arrived, attempts, bodies
+from bothways.backends.solr.queries import Params, any_of
+from bothways.errors import InputError
 from bothways.filters.keys import FILE_FIELD
 from bothways.filters.tree import Filter
 from bothways.filters.where import equal_to
 from bothways.text.analysis import AnyAnalyzer
 
-REQUEST_BYTES = 4 << 20
-HELD_IN_MEMORY, HELD_BYTES = 32 << 20, 1 << 30  # a write is held back until all of it is ready, up to this size
-FEWEST_ATTEMPTS = 5
+HELD_BYTES = 1 << 30  # a write is held back until all of it is ready, up to this size
 
 _encode = msgspec.json.Encoder().encode
 _clock = threading.local()
@@ -38,93 +35,68 @@ class Writer:
     def write(
         self, batches: Iterable[Batch], files: Mapping[str, str | None], claim_width: Callable[[int | None], None]
     ) -> None:
-        width, sizes = None, []
-
-        def release(held: IO[bytes]) -> None:
-            claim_width(width)
-            held.seek(0)
-            for size in sizes:
-                self._client.write(held.read(size))
-            held.seek(0)
-            sizes.clear()
-
-        with tempfile.SpooledTemporaryFile(HELD_IN_MEMORY) as held:
+        width = None
+        with Outbox(self._client, self._token) as outbox:
             for batch in batches:
                 width = agreed_width(width, batch.width)
-                sizes += [_hold(held, body) for body in _bodies(self._blocks(_numbered(batch.without_repeats())))]
-                if held.tell() > HELD_BYTES:
-                    release(held)
-                    self._client.commit()
-            release(held)
-        self._client.commit()
-        if files:  # fingerprints come last, so that the next sync redoes an interrupted one
+                outbox.hold(self._blocks(_numbered(batch)))
+                if outbox.size > HELD_BYTES:
+                    claim_width(width)
+                    outbox.deliver()
+            claim_width(width)
+            outbox.deliver()
+            # Fingerprints come last, so that the next sync redoes an interrupted one.
             for paths in browsing.chunks(files, browsing.PAGE):
-                self.delete(equal_to(FILE_FIELD, paths))
-            self._set_fingerprints(files)
-            self._client.commit()
+                self._delete(browsing.selecting(equal_to(FILE_FIELD, paths), f"*:* -writer:{self._token}"))
+            if forgotten := [_file_id(path) for path, fingerprint in files.items() if fingerprint is None]:
+                self._delete(Params(q=any_of("id", forgotten), fq=[]))
+            outbox.hold(self._file_row(path, mark) for path, mark in files.items() if mark is not None)
+            outbox.deliver()
 
     def update(self, where: Filter, revise: Callable[[bytes], bytes]) -> int:
+        """A document that another writer changes between our reading and our writing is read again."""
         updated = 0
         for ids in browsing.in_batches(browsing.listed(self._client, browsing.selecting(where), "passages")):
-            for _ in self._attempts():
+            for _ in attempts(self._client):
                 batch, roots = browsing.fetch(self._client, ids, where)
                 for record in batch.records:
                     record.metadata = revise(record.metadata)
                 versioned = zip(self._blocks(batch), roots, strict=True)
-                self._offer(_bodies(block | {"_version_": root["_version_"]} for block, root in versioned))
-                ours = {"q": any_of("id", ids), "fq": f"writer:{self._token}"}
-                done = {root["id"] for root in browsing.listed(self._client, ours, "order")}
+                rows = (block | {"_version_": root["_version_"]} for block, root in versioned)
+                self._client.offer(body for body, _ in bodies(rows))
+                done = arrived(self._client, self._token, ids)
                 updated += len(done)
                 if not (ids := [root["id"] for root in roots if root["id"] not in done]):
                     break
         return updated
 
     def delete(self, where: Filter) -> int:
-        """It spares what this write has added, and a document that another has just moved out of `where`."""
-        deleted, params = 0, browsing.selecting(where, f"*:* -writer:{self._token}")
+        return self._delete(browsing.selecting(where))
+
+    def _delete(self, params: Params) -> int:
+        """By version, which spares a document that another writer has just moved out of the selection."""
+        deleted = 0
         for roots in browsing.chunks(browsing.listed(self._client, params, "_version_"), browsing.PAGE):
-            these = {"q": any_of("id", [root["id"] for root in roots])}
+            these = params | {"fq": [*params["fq"], any_of("id", [root["id"] for root in roots])]}
             deleted += len(roots)
-            for _ in self._attempts():
-                self._offer([_encode({"delete": roots})])
-                again = params | {"fq": [*params["fq"], these["q"]]}
-                if not (roots := list(browsing.listed(self._client, again, "_version_"))):
+            for _ in attempts(self._client):
+                self._client.offer([_encode({"delete": roots})])
+                if not (roots := list(browsing.listed(self._client, these, "_version_"))):
                     break
         return deleted
 
     def _blocks(self, batch: Batch) -> Iterator[Row]:
         if self._analyzer is None:
-            raise InputError(
-                f"The index at {self._client.address.location} has a custom analyzer: pass it as analyzer="
-            )
+            raise InputError(f"{self._client.address.location} has a custom analyzer: pass it as analyzer=")
         return blocks.to_blocks(batch, self._analyzer, self._fields, self._token)
 
-    def _offer(self, bodies: Iterable[bytes]) -> None:
-        """Send changes that name the versions they are meant for. The caller looks up which were taken."""
-        for body in bodies:
-            try:
-                self._client.write(body, failOnVersionConflicts="false")
-            except RefusalError as error:
-                if error.status != 409:
-                    raise
-        self._client.commit()
+    def _file_row(self, path: str, fingerprint: str) -> Row:
+        body = _encode((path, fingerprint)).decode()
+        return {"id": _file_id(path), "kind": ["root", "file"], "body": body, "writer": self._token, "order": 0}
 
-    def _attempts(self) -> Iterator[int]:
-        deadline, attempt = time.monotonic() + self._client.patience, 0
-        while attempt < FEWEST_ATTEMPTS or time.monotonic() < deadline:
-            yield (attempt := attempt + 1)
-        raise LockTimeoutError(f"Other writers kept changing the same documents at {self._client.address.location}")
 
-    def _set_fingerprints(self, files: Mapping[str, str | None]) -> None:
-        rows, forgotten = [], []
-        for path, fingerprint in files.items():
-            id = f"file{encoding.root_id(path)}"
-            if fingerprint is None:
-                forgotten.append(id)
-            else:
-                rows.append({"id": id, "kind": ["root", "file"], "body": _encode((path, fingerprint)).decode()})
-        for body in [*_bodies(rows), *(_encode({"delete": ids}) for ids in browsing.chunks(forgotten, browsing.PAGE))]:
-            self._client.write(body)
+def _file_id(path: str) -> str:
+    return f"file{encoding.root_id(path)}"
 
 
 def _numbered(batch: Batch) -> Batch:
@@ -133,22 +105,3 @@ def _numbered(batch: Batch) -> Batch:
     _clock.next = first + len(batch.records)
     records = [msgspec.structs.replace(record, order=first + at) for at, record in enumerate(batch.records)]
     return Batch(records, batch.codes, batch.scales)
-
-
-def _bodies(rows: Iterable[Row]) -> Iterator[bytes]:
-    waiting, size = [], 0
-    for row in rows:
-        waiting.append(_encode(row))
-        size += len(waiting[-1])
-        if size >= REQUEST_BYTES:
-            yield b"[%b]" % b",".join(waiting)
-            waiting, size = [], 0
-    if waiting:
-        yield b"[%b]" % b",".join(waiting)
-
-
-def _hold(held: IO[bytes], body: bytes) -> int:
-    try:
-        return held.write(body)
-    except OSError as error:
-        raise StorageError(f"Cannot hold the write in {tempfile.gettempdir()} until it is complete: {error}") from error
