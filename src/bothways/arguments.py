@@ -26,4 +26,6 @@ def number(name: str, value: object, low: float, high: float = 1e12) -> float:
 
 def path(value: str | os.PathLike[str]) -> Path:
     """Absolute, with a leading ~ expanded. Unlike pathlib's, this expansion accepts a name such as ~draft."""
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"Expected a path, not {value!r:.80}")
     return Path(os.path.expanduser(value)).resolve()

@@ -1,6 +1,6 @@
 """Many byte strings as two arrays: their bytes end to end, and where each starts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,8 +19,8 @@ def pack(name: str, items: Sequence[bytes]) -> Arrays:
     return {name: np.frombuffer(b"".join(items), np.uint8), f"{name}_starts": starts_of(map(len, items))}
 
 
-def hashes(texts: Iterable[str]) -> NDArray[np.uint64]:
-    return np.fromiter(map(xxhash.xxh3_64_intdigest, map(str.encode, texts)), np.uint64)
+def hashes(texts: Collection[str]) -> NDArray[np.uint64]:
+    return np.fromiter(map(xxhash.xxh3_64_intdigest, map(str.encode, texts)), np.uint64, len(texts))
 
 
 class Blobs(Sequence[bytes]):

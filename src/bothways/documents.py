@@ -96,10 +96,11 @@ def to_record(document: Any) -> Record:
         text = checked_text("its text", text, limits.DOCUMENT_CHARACTERS)
     if type(title) is not str or title:
         title = checked_text("its title", title, limits.TITLE_CHARACTERS)
+    encoded = metadata_json(metadata)
     if name is None:
         content = msgspec.json.encode([title, text, plain_json(metadata)], order="sorted")
         name = xxhash.xxh3_128_hexdigest(content)
-    return Record(to_id(name), title, text, metadata_json(metadata))
+    return Record(to_id(name), title, text, encoded)
 
 
 def _merged(nested: Any, loose: dict[str, Any]) -> dict[str, Any]:

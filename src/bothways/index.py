@@ -1,9 +1,7 @@
 """The facade: it checks arguments and delegates."""
 
 import copy
-import difflib
 import os
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -12,32 +10,31 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from bothways import arguments
+from bothways import advice, arguments
 from bothways.backends import connect
 from bothways.backends.protocol import Backend, View
 from bothways.documents import Document, Record, metadata_json, to_id, to_ids
-from bothways.errors import BothwaysWarning, InputError, ReadOnlyError, StorageError
+from bothways.errors import InputError, ReadOnlyError, StorageError
 from bothways.filters import keys
-from bothways.filters.tree import OWN_FIELDS, Filter, Ids, Not, Terms, both, fields_in
+from bothways.filters.tree import Filter, Ids, Not, Terms, both, fields_in
 from bothways.filters.where import parse_where
 from bothways.hit import Hit
 from bothways.ingest import Ingest, Progress, checked_records
+from bothways.lazy import lazy
 from bothways.models import runtime
-from bothways.models.encoder import MULTILINGUAL_ENCODER, Encoder
-from bothways.models.readability import cannot_read
 from bothways.opening import open_index
 from bothways.ranking.coefficients import checked_coefficients
 from bothways.ranking.reranking import Rerank, Scorer
 from bothways.ranking.rrf import RRF
-from bothways.search.comparison import Comparison
+from bothways.search.comparison import Comparison, compare
 from bothways.search.explanation import Explanation, explain
 from bothways.search.many import search_many
-from bothways.search.options import EVEN, Mode, Options, SearchOptions
-from bothways.search.searcher import Searcher, checked_query
+from bothways.search.options import EVEN, Mode, Options, SearchOptions, checked_query
 from bothways.search.similar import query_like
 from bothways.semantic.codes import restore, unit_vectors
 
 if TYPE_CHECKING:
+    from bothways.search.searcher import Searcher
     from bothways.sources.report import SyncReport
 
 Where = Mapping[str, Any] | None
@@ -64,13 +61,12 @@ class Index:
     ) -> None:
         runtime.check_options("int8", device)
         self._open_backend: Backend | None = connect(location, arguments.number("timeout", timeout, 0))
-        self.location, self.read_only = self._backend.location, read_only
+        self.location, self.read_only, self._device = self._backend.location, read_only, device
         try:
-            self._settings, analyzer, self._embedder = open_index(self._backend, settings, read_only, device)
+            self._settings, self._analyzer, self._embedder = open_index(self._backend, settings, read_only, device)
         except BaseException:
             self.close()
             raise
-        self._searcher = Searcher(self._settings, analyzer, self._embedder, device)
 
     def close(self) -> None:
         """Nothing needs saving: every write is durable on return. A temporary index is removed."""
@@ -225,16 +221,8 @@ class Index:
 
     def compare(self, query: str, k: int = 3, **options: Unpack[SearchOptions]) -> Comparison:
         """Each arm alone beside their fusion. `fusion`, `weights` and `rerank` apply to the hybrid column."""
-        hybrid = Options.of(k, {**options, "mode": "hybrid"})
-        single = Options.of(k, {**options, "mode": "hybrid", "fusion": "adaptive", "weights": EVEN, "rerank": False})
-        view = self._view(hybrid.filter)
-        whole = self._searcher.query(view, query, single)
-
-        def column(options: Options, keyword: float, semantic: float) -> list[Hit]:
-            arms = {"keyword": whole.keyword if keyword else None, "vector": whole.vector if semantic else None}
-            return self._searcher.page(view, msgspec.structs.replace(whole, **arms), options)
-
-        return Comparison(whole.text, column(single, 1, 0), column(single, 0, 1), column(hybrid, *hybrid.weights))
+        checked = Options.of(k, options)
+        return compare(self._searcher, self._view(checked.filter), query, checked)
 
     def explain(self, query: str, id: Id, **options: Unpack[SearchOptions]) -> Explanation:
         """Why this document stands where it does for this query."""
@@ -267,6 +255,12 @@ class Index:
         """Store what `bothways.evaluation.tune` has fitted. None goes back to the shipped coefficients."""
         self._writer.change_settings(tuning=None if coefficients is None else checked_coefficients(coefficients))
 
+    @lazy
+    def _searcher(self) -> "Searcher":
+        from bothways.search.searcher import Searcher  # this loads numba, which `get` and `info` can do without
+
+        return Searcher(self._settings, self._analyzer, self._embedder, self._device)
+
     @property
     def _backend(self) -> Backend:
         if self._open_backend is None:
@@ -286,19 +280,9 @@ class Index:
         view = backend.view()
         ingest = Ingest(view, self._embedder, self._settings.passage_tokens, progress)
         backend.write(ingest.batches(records, vectors), files)
-        if ingest.samples and not view.settings.warned_unreadable and len(ingest.ids) >= view.count(None):
-            self._warn_if_unreadable(" ".join(ingest.samples))
+        if self._embedder and ingest.samples and len(ingest.ids) >= view.count(None):
+            advice.on_script(backend, view, self._embedder.encoder, " ".join(ingest.samples))
         return ingest.ids
-
-    def _warn_if_unreadable(self, sample: str) -> None:
-        encoder = self._embedder and self._embedder.encoder
-        if not sample.isascii() and isinstance(encoder, Encoder) and cannot_read(encoder, sample):
-            self._backend.change_settings(warned_unreadable=True)
-            advice = f"Create the index with language= or encoder={MULTILINGUAL_ENCODER!r}"
-            message = (
-                f"{encoder.name} cannot read the script of these documents, so searches will rest on keywords. {advice}"
-            )
-            warnings.warn(message, BothwaysWarning, stacklevel=4)
 
     def _selection(self, action: str, ids: Any, where: Where) -> Filter:
         selection = parse_where(where)
@@ -312,19 +296,8 @@ class Index:
         """The latest state. A field that looks mistyped draws a warning."""
         view = self._backend.view()
         if selection is not None or field is not None:
-            known = view.field_names()
-            for name in fields_in(selection) | ({field} if field else set()):
-                if name not in known and name not in OWN_FIELDS and (meant := _near_spelling(name, known)):
-                    warnings.warn(
-                        f"No document has the field {name!r}. Did you mean {meant!r}?", BothwaysWarning, stacklevel=3
-                    )
+            advice.on_fields(view, fields_in(selection) | ({field} if field else set()))
         return view
-
-
-def _near_spelling(name: str, known: Iterable[str]) -> str | None:
-    folded = {field.casefold(): field for field in known if field != keys.FILE_FIELD}
-    close = difflib.get_close_matches(name.casefold().removeprefix("metadata."), folded, n=1, cutoff=0.74)
-    return folded[close[0]] if close else None
 
 
 def _field(argument: str, name: object) -> str:

@@ -68,7 +68,7 @@ def _checked(name: str, value: Any, device: str) -> Any:
         case "encoder" | "analyzer" if value is not None and not callable(value):
             raise InputError(f"{name} must be a function{' or a model name' * (name == 'encoder')}, not {value!r:.80}")
         case "analyzer":
-            return None if value is analyze else CustomAnalyzer(value)
+            return CustomAnalyzer(value)
         case "passage_tokens":
             return arguments.whole_number(name, value, FEWEST_PASSAGE_TOKENS, MOST_PASSAGE_TOKENS)
         case "language":
@@ -112,7 +112,7 @@ def _differs(backend: Backend, name: str, stored: object, given: object) -> Sett
 
 
 def settled_analyzer(backend: Backend, stored: Settings, given: CustomAnalyzer | None) -> AnyAnalyzer:
-    if given is None and stored.analyzer_probe is None:
+    if stored.analyzer_probe is None and (given is None or given.function is analyze):
         return analyzer_for(stored.language)
     if given is None:
         raise SettingsError(

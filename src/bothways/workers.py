@@ -31,4 +31,8 @@ def on_all_cores(function: Callable[[Item], Result], items: Sequence[Item]) -> l
     # A worker that waited for other workers could deadlock the pool.
     if len(items) < 2 or hasattr(_thread, "in_pool"):
         return [function(item) for item in items]
-    return list(_pool(os.getpid()).map(function, items))
+    try:
+        results = _pool(os.getpid()).map(function, items)
+    except RuntimeError:  # the main thread has ended, and with it the pool
+        results = map(function, items)
+    return list(results)

@@ -5,6 +5,7 @@ import stat
 import pytest
 
 from bothways import Index
+from bothways.cli import main
 
 NO_MODEL = ("--encoder", "none")
 
@@ -148,3 +149,11 @@ def test_cached_indexes_can_be_listed_and_removed(run, notes, tmp_path, cache):
     run("cache", "clear")
     assert not list(cache.iterdir())
     assert (notes / "tv.txt").exists()
+
+
+def test_compact_removes_deleted_text(tmp_path):
+    with Index(tmp_path / "index", encoder=None) as index:
+        index.add([{"id": "a", "text": "confidential"}, {"id": "b", "text": "public"}])
+        index.delete("a")
+    assert main(["compact", str(tmp_path / "index")]) == 0
+    assert not any(b"confidential" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())

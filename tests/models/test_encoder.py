@@ -127,3 +127,12 @@ def test_cuda_without_a_gpu_or_torch_is_a_clear_error():
     code = "import bothways\ntry: bothways.Index(device='cuda')\nexcept bothways.BothwaysError as e: print(e)"
     message = python(code, CUDA_VISIBLE_DEVICES="").stdout
     assert "needs an NVIDIA GPU" in message or "needs the torch extra" in message
+
+
+def test_a_partly_cached_model_is_completed_or_refused(tmp_path, no_network):
+    for file in ("config.json", "tokenizer.json"):
+        hf_hub_download(DEFAULT_ENCODER, file, cache_dir=tmp_path / "hub")
+    code = "import bothways; print(bothways.Encoder().passage_tokens)"
+    caches = {"HF_HUB_CACHE": str(tmp_path / "hub"), "BOTHWAYS_CACHE": str(tmp_path / "cache")}
+    assert "needs a network connection" in python(code, **caches, **no_network).stderr
+    assert python(code, **caches).stdout == "254\n"

@@ -37,6 +37,7 @@ def examples(request):
         ("filter sku4471b price", "part SKU-4471-B", "filter price SKU-4471-C"),
         ("filter SKU 4471 B price", "part SKU-4471-B", "filter price SKU-4471-C"),
         ("filter SKU-4471-B price", "part SKU4471B", "filter price SKU-4471-C"),
+        ("sku 4471 a kettle", "SKU-4471-A towel", "SKU-4471-B kettle"),
         ("deck PSLX350H belt", "Sony PSLX 350H", "deck belt PSLX250H"),
         ("deck PSLX35 belt", "Sony PSLX350H", "deck belt PSLX250H"),
         ("my washer shows E24 today", "fault E24", "washer shows E25 today"),

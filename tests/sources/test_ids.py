@@ -61,3 +61,14 @@ def test_a_renamed_file_keeps_its_ids(tmp_path):
 def test_equal_records_without_ids_belong_each_to_its_file(tmp_path):
     index, report = synced(tmp_path, {"a.json": '["plum"]', "b.json": '["plum"]'})
     assert (len(index), report.skipped) == (2, {})
+
+
+def test_a_named_id_column_is_searched_filtered_and_remembered(tmp_path):
+    stock, index = tmp_path / "stock.csv", Index(encoder=None)
+    stock.write_text("sku,name\nAB-1001,Kettle\n")
+    index.sync(stock, id_column="sku")
+    assert [hit.id for hit in index.search("ab1001", where={"sku": "AB-1001"})] == ["AB-1001"]
+    assert index.sync(stock).unchanged == 1
+    stock.write_text("sku,name\nAB-1001,Kettle\nAB-1002,Toaster\n")
+    index.sync(tmp_path)
+    assert list(index) == ["AB-1001", "AB-1002"]

@@ -117,7 +117,7 @@ def test_columns_can_be_named_and_naming_others_reads_the_records_again(tmp_path
     index, _ = synced(tmp_path, {"a.csv": "id,ref,text,Long Note,path\n1,007,plum,pear,/x", "b.txt": "fig"})
     report = index.sync(tmp_path, id_column="REF", text_column="long note")
     assert (report.updated, report.unchanged, "1" in index) == (1, 1, False)
-    wanted = {"id": 1, "text": "plum", "original_path": "/x", "path": str(tmp_path / "a.csv")}
+    wanted = {"id": 1, "ref": "007", "text": "plum", "original_path": "/x", "path": str(tmp_path / "a.csv")}
     assert (index.get("007").text, index.get("007").metadata) == ("pear", wanted)
     with pytest.raises(InputError, match="no text column 'nope', only id, ref"):
         index.sync(tmp_path / "a.csv", text_column="nope")

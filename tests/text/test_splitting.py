@@ -37,6 +37,12 @@ def test_a_code_block_that_fits_stays_whole():
         )
 
 
+def test_a_cut_inside_a_long_block_does_not_spoil_later_ones():
+    long, short = "```\n" + "line = one\n" * 40 + "```", "```\nfirst = one\n\nsecond = two\n```"
+    text = "\n\nSome words here.\n".join([long, *[short] * 8])
+    assert sum(piece.count(short) for piece in pieces(text, 30)) == 8
+
+
 def test_passages_are_of_even_size():
     sizes = [len(piece) for piece in pieces("word " * 210, 200)]
     assert len(sizes) == 2

@@ -28,6 +28,9 @@ AWKWARD = st.text("abAB1 9-_./&'+#,\n\x00éİß\u0301\u00ad图กัー’\u00a0
         ("the dog’s", "the dog"),
         ("图书馆", "图 书 馆 图书 书馆"),
         ("٢٠٢٤", "2024"),
+        ("obj.__init__ -O --dry-run", "obj init __init__ o -o dri run dryrun --dry-run"),
+        ("json.dumps", "json dump jsondumps"),
+        ("книги", "книг"),
     ],
 )
 def test_terms(text, terms):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bothways import blobs
-from bothways.documents import Record
+from bothways.documents import Record, with_header
 from bothways.errors import InputError
 from bothways.text.analysis import Analyzer, AnyAnalyzer
 
@@ -81,15 +81,18 @@ def agreed_width(held: int | None, brought: int | None) -> int | None:
 def keyword_texts(records: Sequence[Record], fields: Sequence[str], analyzer: AnyAnalyzer) -> list[str]:
     """Each passage as the keyword arm reads it: with its header, and the searched metadata fields.
 
-    The built-in analysis reads the title twice, which ranks better. A custom analyzer gets plain BM25.
+    The built-in analysis reads titles and headings twice, which ranks better. A custom analyzer gets plain BM25.
     """
     texts, repeats_title = [], isinstance(analyzer, Analyzer)
     for record in records:
         extra = [record.title] if repeats_title and record.title else []
         if fields:
-            metadata = msgspec.json.decode(record.metadata)
+            metadata = {"id": record.id} | msgspec.json.decode(record.metadata)
             extra += [value for field in fields for value in _values(metadata, "", field)]
-        texts += ["\n".join([*extra, text]) for text in record.passage_texts()] if extra else record.passage_texts()
+        own = record.passage_texts()
+        if repeats_title and record.places:
+            own = [with_header(place.heading or "", text) for place, text in zip(record.places, own, strict=True)]
+        texts += ["\n".join([*extra, text]) for text in own] if extra else own
     return texts
 
 

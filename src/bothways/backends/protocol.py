@@ -49,9 +49,6 @@ class View(Vocabulary, Protocol):
 
     def vectors(self, handles: Sequence[Any]) -> NDArray[np.float32]: ...
 
-    def centre(self) -> NDArray[np.float32]:
-        """An estimate of the mean vector."""
-
     def stored(self, where: Filter | None) -> Iterator[Batch]:
         """Whole documents with their vectors, a few at a time."""
 

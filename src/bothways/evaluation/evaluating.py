@@ -12,7 +12,8 @@ from bothways.evaluation.collections import read_collection
 from bothways.evaluation.files import File
 from bothways.evaluation.judgements import GivenJudgements
 from bothways.evaluation.metrics import DEEPEST, LARGEST_SEED, NDCG, TOP, interval, score
-from bothways.evaluation.results import Curve, Evaluation, Row
+from bothways.evaluation.plots import Curve
+from bothways.evaluation.results import Evaluation, Row
 from bothways.evaluation.trials import Progress, Steps, Trial, encode, trials_of
 from bothways.index import Index
 from bothways.ranking.rrf import RRF

@@ -4,7 +4,7 @@ import html
 import math
 from collections.abc import Mapping
 
-from bothways.evaluation.results import Curve
+Curve = list[tuple[float, float]]
 
 WIDTH, HEIGHT = 520, 330
 LEFT, RIGHT, TOP, BOTTOM = 58, 16, 14, 48

@@ -10,10 +10,10 @@ from urllib.parse import quote
 from bothways.evaluation.files import File
 from bothways.evaluation.judgements import Judgements
 from bothways.evaluation.metrics import MEASURES, NDCG, Interval, Scores
+from bothways.evaluation.plots import Curve
 from bothways.evaluation.report import page
 from bothways.text.display import fitted
 
-Curve = list[tuple[float, float]]
 Cells = list[list[str]]
 
 ARMS = ("keyword", "semantic")

@@ -20,10 +20,15 @@ def kernel(function: Kernel) -> Kernel:
         return numba.njit(function, nogil=True, error_model="numpy")
 
 
-def helper(function: Kernel) -> Kernel:
+def helper(function: Kernel, forceinline: bool = False) -> Kernel:
     """A function that only kernels call. It allocates nothing, so it needs no reference counting."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return numba.njit(function, error_model="numpy", **options)
+    return numba.njit(function, error_model="numpy", forceinline=forceinline, **options)
+
+
+def inlined(function: Kernel) -> Kernel:
+    """A helper for inner loops, where a call would cost more than its work: an array is seven arguments."""
+    return helper(function, forceinline=True)
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

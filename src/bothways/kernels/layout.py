@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 (
     ROWS,
     DOCUMENTS,
-    OWNERS,  # uint32 for each row: its document
+    OWNERS,  # uint32 for each row: its document; 0 where each document is one row
     FIRST_ROWS,  # uint32 for each document, and one more
     ORDERS,  # int64 for each document, ascending
     ORDER_BASE,

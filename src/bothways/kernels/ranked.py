@@ -1,113 +1,136 @@
-"""Keep the best passages seen so far, in a heap with the worst on top.
+"""Keep the best `depth` passages seen so far.
 
-An entry is three integers: its score's bits, its document's order, and its handle.
-A higher score wins, then the earlier document, then the earlier passage.
+Offers pile up in a shortlist. When it is full, a radix sort keeps the best and raises the floor, which costs far
+fewer mispredicted branches than a heap. An entry is three integers: its score's bits, its document's order, and its
+handle. A higher score wins, then the earlier document, then the earlier passage.
 """
 
 from typing import Any
 
 import numpy as np
 
-from bothways.kernels.compiling import helper
+from bothways.kernels.compiling import helper, inlined, kernel
 from bothways.kernels.intrinsics import array_at
 from bothways.kernels.layout import DOCUMENTS, FIRST_ROWS, ORDER_BASE, ORDERS, OWNERS, ROW_MASK, ROWS
 
 SCORE, ORDER, HANDLE = range(3)
-EMPTY = -(1 << 40)  # below every score: a heap starts full of these
+EMPTY = -(1 << 40)  # below every score
+DIGITS, LONG = 256, 1024
+# A shortlist's last line holds these. Before it lie the entries, as many lines to sort through, and the counters.
+COUNT, DEPTH, FLOOR = range(3)
+COUNTER_LINES = DIGITS // 3 + 1
 
 
-@helper
+@inlined
 def score_key(score: float) -> Any:
     """An integer that sorts as the float32 does."""
     bits = np.int64(np.float32(score).view(np.int32))
     return bits if bits >= 0 else -(bits & 0x7FFFFFFF)
 
 
-@helper
+@inlined
 def key_score(key: int) -> Any:
     size = np.int32(abs(key)).view(np.float32)
     return -np.inf if key == EMPTY else size if key >= 0 else -size
 
 
-@helper
+@inlined
 def owner(table: Any, handle: int) -> Any:
-    segment = handle >> 32
-    return np.int64(array_at(table[segment, OWNERS], table[segment, ROWS], np.uint32)[handle & ROW_MASK])
+    segment, row = handle >> 32, handle & ROW_MASK
+    return (
+        np.int64(array_at(table[segment, OWNERS], table[segment, ROWS], np.uint32)[row])
+        if table[segment, OWNERS]
+        else row
+    )
 
 
-@helper
-def order_of(table: Any, handle: int) -> Any:
-    segment = handle >> 32
-    orders = array_at(table[segment, ORDERS], table[segment, DOCUMENTS], np.int64)
-    return table[segment, ORDER_BASE] + orders[owner(table, handle)]
-
-
-@helper
+@inlined
 def voting_rows(table: Any, handle: int, by_passage: bool) -> Any:
     """The range of rows that share one vote with this one."""
     segment, row = handle >> 32, handle & ROW_MASK
-    if by_passage:
+    if by_passage or not table[segment, OWNERS]:
         return row, row + 1
     first_rows = array_at(table[segment, FIRST_ROWS], table[segment, DOCUMENTS] + 1, np.uint32)
     document = owner(table, handle)
     return np.int64(first_rows[document]), np.int64(first_rows[document + 1])
 
 
-@helper
-def _beats(key: int, order: int, handle: int, heap: Any, at: int) -> Any:
-    if key != heap[at, SCORE]:
-        return key > heap[at, SCORE]
-    return order < heap[at, ORDER] or (order == heap[at, ORDER] and handle < heap[at, HANDLE])
+@kernel
+def shortlist(depth: int) -> Any:
+    entries = np.empty((2 * (2 * depth + 32) + COUNTER_LINES + 1, 3), np.int64)
+    entries[-1, COUNT], entries[-1, DEPTH], entries[-1, FLOOR] = 0, depth, EMPTY
+    return entries
 
 
-@helper
-def _sink(heap: Any, size: int, key: int, order: int, handle: int) -> None:
-    at = 0
-    while 2 * at + 1 < size:
-        child = 2 * at + 1
-        if child + 1 < size:
-            child += _beats(heap[child, SCORE], heap[child, ORDER], heap[child, HANDLE], heap, child + 1)
-        if not _beats(key, order, handle, heap, child):
-            break
-        heap[at, SCORE], heap[at, ORDER], heap[at, HANDLE] = heap[child, SCORE], heap[child, ORDER], heap[child, HANDLE]
-        at = child
-    heap[at, SCORE], heap[at, ORDER], heap[at, HANDLE] = key, order, handle
+@inlined
+def _room(entries: Any) -> Any:
+    return (len(entries) - COUNTER_LINES - 1) >> 1
 
 
-@helper
-def clear(heap: Any) -> None:
-    """The last entry is not in the heap: it holds the best passage of the document being offered."""
-    for at in range(len(heap)):
-        heap[at, SCORE], heap[at, ORDER], heap[at, HANDLE] = EMPTY, 0, 0
-
-
-@helper
-def _admit_waiting(heap: Any) -> None:
-    last = len(heap) - 1
-    if _beats(heap[last, SCORE], heap[last, ORDER], heap[last, HANDLE], heap, 0):
-        _sink(heap, last, heap[last, SCORE], heap[last, ORDER], heap[last, HANDLE])
-
-
-@helper
-def offer(heap: Any, table: Any, key: int, handle: int, by_passage: bool) -> None:
+@inlined
+def offer(entries: Any, table: Any, key: int, handle: int, by_passage: bool) -> None:
     """Handles have to be offered in ascending order, so that a document's passages come together."""
-    last, order = len(heap) - 1, order_of(table, handle)
-    if by_passage or order != heap[last, ORDER] or heap[last, SCORE] == EMPTY:
-        _admit_waiting(heap)
-    elif key <= heap[last, SCORE]:
-        return
-    heap[last, SCORE], heap[last, ORDER], heap[last, HANDLE] = key, order, handle
+    count = entries[-1, COUNT]
+    if count and not by_passage and table[handle >> 32, OWNERS]:
+        last = entries[count - 1, HANDLE]
+        if last >> 32 == handle >> 32 and owner(table, last) == owner(table, handle):
+            if key > entries[count - 1, SCORE]:
+                entries[count - 1, SCORE], entries[count - 1, HANDLE] = key, handle
+            return
+    if count == _room(entries):
+        count = settle(entries, table)
+    entries[count, SCORE], entries[count, HANDLE], entries[-1, COUNT] = key, handle, count + 1
 
 
 @helper
-def sort_best_first(heap: Any) -> Any:
-    """Finish the heap, and count its entries."""
-    _admit_waiting(heap)
-    count = 0
-    for size in range(len(heap) - 2, -1, -1):
-        key, order, handle = heap[size, SCORE], heap[size, ORDER], heap[size, HANDLE]
-        heap[size, SCORE], heap[size, ORDER], heap[size, HANDLE] = heap[0, SCORE], heap[0, ORDER], heap[0, HANDLE]
-        count += heap[size, SCORE] != EMPTY
-        if size:
-            _sink(heap, size, key, order, handle)
-    return count
+def settle(entries: Any, table: Any) -> Any:
+    """Sort the entries best first, keep the best `depth`, and count those."""
+    count, depth = entries[-1, COUNT], entries[-1, DEPTH]
+    for at in range(count):
+        segment = entries[at, HANDLE] >> 32
+        orders = array_at(table[segment, ORDERS], table[segment, DOCUMENTS], np.int64)
+        entries[at, ORDER] = table[segment, ORDER_BASE] + orders[owner(table, entries[at, HANDLE])]
+    # A short list is sorted roughly, and finished by insertion. A long one has to be sorted exactly.
+    for column in range(ORDER if count >= LONG else SCORE, -1, -1):
+        _radix_sort(entries, count, column, 64 if count >= LONG else 16)
+    for at in range(1, count):
+        key, order, handle, place = entries[at, SCORE], entries[at, ORDER], entries[at, HANDLE], at
+        while place and (key, -order) > (entries[place - 1, SCORE], -entries[place - 1, ORDER]):
+            _move(entries, place - 1, place)
+            place -= 1
+        entries[place, SCORE], entries[place, ORDER], entries[place, HANDLE] = key, order, handle
+    if count >= depth:
+        entries[-1, COUNT], entries[-1, FLOOR] = depth, entries[depth - 1, SCORE]
+    return entries[-1, COUNT]
+
+
+@inlined
+def _move(entries: Any, source: int, target: int) -> None:
+    for column in range(3):
+        entries[np.uint64(target), column] = entries[np.uint64(source), column]
+
+
+@helper
+def _radix_sort(entries: Any, count: int, column: int, most_bits: int) -> None:
+    """Stable, by the highest bits in which the values differ: scores descending, orders ascending."""
+    sign, room = -1 if column == SCORE else 1, _room(entries)
+    low, high, bits = 1 << 62, -(1 << 62), 0
+    for at in range(count):
+        low, high = min(low, sign * entries[at, column]), max(high, sign * entries[at, column])
+    while count and high - low >> bits:
+        bits += 1
+    starts = array_at(np.int64(entries[2 * room :].ctypes.data), DIGITS, np.int32)
+    for pair in range(max(bits - most_bits, 0), bits, 16):  # passes go in pairs: to the spare lines, and back
+        for turn in range(2):
+            source, shift = turn * room, pair + 8 * turn
+            for digit in range(DIGITS):
+                starts[digit] = 0
+            for at in range(source, source + count):
+                starts[sign * entries[np.uint64(at), column] - low >> shift & DIGITS - 1] += 1
+            total = room - source
+            for digit in range(DIGITS):
+                starts[digit], total = total, total + starts[digit]
+            for at in range(source, source + count):
+                digit = sign * entries[np.uint64(at), column] - low >> shift & DIGITS - 1
+                _move(entries, at, starts[digit])
+                starts[digit] += 1

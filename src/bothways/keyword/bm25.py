@@ -10,14 +10,16 @@ import numpy as np
 
 from bothways.kernels import layout as at
 from bothways.kernels import ranked
-from bothways.kernels.compiling import helper, kernel
+from bothways.kernels.compiling import helper, inlined, kernel
 from bothways.kernels.intrinsics import ONE, array_at, lowest_bit
+from bothways.keyword.idf import inverse_frequency
 
 WINDOW = 4096  # passages whose scores and lengths together stay in the L1 cache
 ANY_LENGTH = 1 << 32
+_inverse_frequency = inlined(inverse_frequency)
 
 
-@helper
+@inlined
 def _share(weight: Any, posting: Any, shift: Any, length: Any, norm: Any) -> Any:
     count = np.float32(np.int32(posting >> shift))
     return weight * count / (count + (np.float32(norm[0]) + np.float32(norm[1]) * length))
@@ -55,6 +57,18 @@ def look_up(table: Any, hashes: Any) -> Any:
             lists[segment, term, 0], lists[segment, term, 1] = start, end
             frequencies[term] += _live_postings(line, number, start, end) if line[at.LIVE] else end - start
     return lists, frequencies
+
+
+@kernel
+def weigh(table: Any, hashes: Any, repeats: Any, passages: int, k1: float) -> Any:
+    """What `look_up` gives; each term's IDF times its weight in the query; `weights`; and whether all are known."""
+    lists, frequencies = look_up(table, hashes)
+    masses, weights, all_known = np.empty(len(hashes)), np.empty(len(hashes), np.float32), True
+    for term in range(len(hashes)):
+        masses[term] = repeats[term] * _inverse_frequency(frequencies[term], passages)
+        weights[term] = masses[term] * (k1 + 1)
+        all_known &= frequencies[term] > 0
+    return lists, frequencies, masses, weights, all_known
 
 
 @helper
@@ -100,21 +114,20 @@ def _accumulate(
 @kernel
 def best_passages(table: Any, lists: Any, weights: Any, norm: Any, depth: int, by_passage: bool) -> Any:
     """The best `depth` entries of `kernels.ranked`, best first."""
-    heap = np.empty((depth + 1, 3), np.int64)
-    ranked.clear(heap)
+    entries = ranked.shortlist(depth)
     scores, marks = np.zeros(WINDOW, np.float32), np.zeros(WINDOW // 64, np.uint64)
     cursors, floor = lists.copy(), np.float32(0)
     for segment in range(len(table)):
         line = table[segment]
         for first in range(0, line[at.ROWS], WINDOW):
             if _accumulate(line, cursors[segment], weights, norm, first, floor, scores, marks):
-                floor = _offer_marked(table, segment, first, floor, scores, marks, heap, by_passage)
-    return heap[: ranked.sort_best_first(heap)]
+                floor = _offer_marked(table, segment, first, floor, scores, marks, entries, by_passage)
+    return entries[: ranked.settle(entries, table)]
 
 
 @helper
 def _offer_marked(
-    table: Any, segment: int, first: int, floor: Any, scores: Any, marks: Any, heap: Any, by_passage: bool
+    table: Any, segment: int, first: int, floor: Any, scores: Any, marks: Any, entries: Any, by_passage: bool
 ) -> Any:
     """Offer a window's marked rows, and clear the window. Return the score that later rows have to reach."""
     words = (min(WINDOW, table[segment, at.ROWS] - first) + 63) >> 6
@@ -125,8 +138,8 @@ def _offer_marked(
             place = 64 * word + lowest_bit(rows)
             rows &= rows - ONE
             if scores[place] >= floor:
-                ranked.offer(heap, table, ranked.score_key(scores[place]), segment << 32 | first + place, by_passage)
-                floor = max(floor, np.float32(ranked.key_score(heap[0, ranked.SCORE])))
+                ranked.offer(entries, table, ranked.score_key(scores[place]), segment << 32 | first + place, by_passage)
+                floor = max(floor, np.float32(ranked.key_score(entries[-1, ranked.FLOOR])))
     for place in range(64 * words):
         scores[place] = 0
     return floor

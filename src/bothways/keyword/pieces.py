@@ -9,7 +9,7 @@ from bothways.text.analysis import PIECE
 
 IN_PIECE = np.array([PIECE.match(chr(byte)) is not None for byte in range(256)])
 # Such punctuation means nothing at either end of a piece, and dropping it there makes fewer distinct ones.
-LOOSE = np.array([chr(byte) in "-_./&'" for byte in range(256)])
+LOOSE = np.array([chr(byte) in "./&'" for byte in range(256)])
 SPACE, LOWER_A, LOWER_Z, LOWERCASE_BIT = ord(" "), ord("a"), ord("z"), 32
 
 

@@ -58,7 +58,8 @@ def _folder(name: str, revision: str | None, precision: str, scoring: bool) -> P
 
 
 def _prepare(folder: Path, name: str, revision: str | None, precision: str, scoring: bool) -> None:
-    source = hub.fetch(name, revision, hub.DESCRIPTION_FILES, "tokenizer.json")
+    needed = ["tokenizer.json", "config.json"] + ["modules.json"] * (not scoring)
+    source = hub.fetch(name, revision, hub.DESCRIPTION_FILES, needed)
     if not (source / "tokenizer.json").is_file():
         raise ModelError(f"{name} has no tokenizer.json. Pass SentenceTransformer({name!r}).encode instead")
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
@@ -119,7 +120,7 @@ def _write_network(draft: Path, name: str, card: Card, config: dict[str, Any], p
 
 
 def _file(name: str, card: Card, file: str) -> Path | None:
-    path = hub.fetch(name, card.revision, [file, f"{file}_data"], file) / file
+    path = hub.fetch(name, card.revision, [file, f"{file}_data"], [file]) / file
     return path if path.is_file() else None
 
 
@@ -128,10 +129,7 @@ def _write_graph(draft: Path, file: Path, config: dict[str, Any], head: str, pre
 
     from bothways.models.graph import build_graph
 
-    weights = {
-        key.removeprefix("bert.").removeprefix("roberta.").removeprefix("mpnet."): value.astype(np.float32, copy=False)
-        for key, value in load_file(file).items()
-    }
+    weights = {_plain_name(key): value.astype(np.float32, copy=False) for key, value in load_file(file).items()}
     positions = weights["embeddings.position_embeddings.weight"][FIRST_POSITION[config["model_type"]] :]
     types = weights.get("embeddings.token_type_embeddings.weight", np.zeros_like(positions[:1]))
     np.save(draft / "words.npy", weights["embeddings.word_embeddings.weight"])
@@ -148,3 +146,9 @@ def _write_graph(draft: Path, file: Path, config: dict[str, Any], head: str, pre
         error = np.linalg.norm(write_and_try(in_fp32) - exact) / np.linalg.norm(exact)
         if error <= MAX_INT8_ERROR:
             break
+
+
+def _plain_name(weight: str) -> str:
+    """Checkpoints differ in their prefix, and older ones in what they call a norm's parameters."""
+    weight = weight.removeprefix("bert.").removeprefix("roberta.").removeprefix("mpnet.")
+    return weight.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")

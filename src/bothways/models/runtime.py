@@ -11,6 +11,7 @@ import numpy as np
 
 from bothways.errors import InputError
 from bothways.lazy import lazy
+from bothways.models import hub
 from bothways.models.networks import Floats, own_graph, published_graph, read_tokenizer
 from bothways.models.prepare import prepared
 from bothways.workers import on_all_cores
@@ -30,10 +31,15 @@ def check_options(precision: str, device: str) -> None:
 
 def load(name: str, revision: str | None, precision: str, device: str, scoring: bool) -> "Model":
     """The process's one copy of a model."""
+    key = name, revision, precision, device, scoring
+    if key in _models:
+        return _models[key]
     with _loading.setdefault(os.getpid(), threading.Lock()):
         folder, _ = prepared(name, revision, precision, scoring)
         if (folder, device) not in _models:
             _models[folder, device] = Model(name, revision, precision, device, scoring)
+        if not hub.is_folder(name):  # a folder's files may change
+            _models[key] = _models[folder, device]
         return _models[folder, device]
 
 
@@ -69,7 +75,7 @@ class Model:
         if self._torch:
             return self._torch.run([text])[0]
         if isinstance(text, tuple):
-            return self._network(self.tokenizer.encode(*text))
+            return self._network(self.tokenizer.encode(*map(self._clipped, text)))
         text = text.lower() if self.card.lowercase else text
         tokens = self.tokenizer.encode(text)
         if len(tokens) <= self.card.window:
@@ -80,3 +86,10 @@ class Model:
         windows = [tokens, *tokens.overflowing]
         vectors = [self._network(self.tokenizer.post_process(window)) for window in windows]
         return np.average(vectors, axis=0, weights=[len(window) for window in windows]).astype(np.float32)
+
+    def _clipped(self, text: str) -> str:
+        """The tokenizer would pair every overflowing window of a query with every one of the text."""
+        if len(text) < 8 * self.card.window:
+            return text
+        offsets = self.tokenizer.encode(text[: 40 * self.card.window], add_special_tokens=False).offsets
+        return text[: offsets[-1][1]] if offsets else ""

@@ -5,11 +5,11 @@ an arm gets more say where its best candidate stands out from the corpus. `weigh
 the square of its ratio, so that a caller's strong preference outweighs the gates.
 """
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
 
+from bothways.ranking import linear
 from bothways.ranking.candidates import Floats
 from bothways.ranking.codes import in_tiers
 from bothways.ranking.coefficients import SHIPPED as SHIPPED
@@ -24,17 +24,16 @@ BALANCE_GATES = tuple(gate for gate in Gate if gate is not Gate.BASELINE)
 
 class Adaptive:
     def __init__(self, coefficients: Mapping[str, float]) -> None:
-        keyword, semantic, either = (vector(coefficients, part, Feature) for part in ("keyword", "semantic", "either"))
-        self._all_semantic, self._towards_keyword = semantic + either, keyword - semantic
+        self._features = np.array([vector(coefficients, part, Feature) for part in ("keyword", "semantic", "either")])
         self._gates = vector(coefficients, "balance", Gate)
+
+    def _mixture(self, evidence: Evidence, weights: tuple[float, float]) -> tuple[Floats, float]:
+        keyword_weight = weights[0] / (weights[0] + weights[1])
+        return linear.mixture(evidence.features, self._features, evidence.gates, self._gates, keyword_weight)
 
     def balance(self, evidence: Evidence, weights: tuple[float, float]) -> float:
         """The keyword arm's share."""
-        keyword = weights[0] / (weights[0] + weights[1])
-        odds = math.exp(min(max(float(evidence.gates @ self._gates), -30), 30)) * keyword**2
-        return odds / (odds + (1 - keyword) ** 2)
+        return self._mixture(evidence, weights)[1]
 
     def __call__(self, evidence: Evidence, weights: tuple[float, float]) -> Floats:
-        mixed = self._all_semantic + self.balance(evidence, weights) * self._towards_keyword
-        # A matrix product might round equal rows differently, and break their tie.
-        return in_tiers(np.einsum("ij,j->i", evidence.features, mixed), evidence.tiers)
+        return in_tiers(self._mixture(evidence, weights)[0], evidence.tiers)

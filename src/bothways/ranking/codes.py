@@ -13,7 +13,7 @@ def code_evidence(arm: KeywordArm) -> tuple[Floats, Floats | None]:
         if code.is_guess and not arm.frequencies[columns[code.spellings[0][0]]]:
             continue
         held = np.zeros(len(has), np.bool_)
-        for spelling in filter(None, code.spellings):
+        for spelling in code.spellings:
             whole = has[:, [columns[term] for term in spelling]].all(axis=1)
             held |= whole
             exact |= whole & (spelling is code.spellings[0] or not code.is_guess)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from bothways.ranking import linear
 from bothways.ranking.candidates import Floats
 from bothways.ranking.coefficients import vector
 from bothways.ranking.evidence import Evidence, Feature, Gate
@@ -26,6 +27,5 @@ class Relevance:
 
     def __call__(self, evidence: Evidence) -> Floats:
         for_features, for_gates = self._weights[evidence.arms]
-        logits = evidence.features @ for_features + evidence.gates @ for_gates
-        relevance = 1 / (1 + np.exp(-logits))
+        relevance = linear.logistic(evidence.features, for_features, evidence.gates, for_gates)
         return relevance if evidence.tiers is None else np.maximum(relevance, HOLDS_THE_CODE * (evidence.tiers > 0))

@@ -1,5 +1,6 @@
 """Reciprocal rank fusion: an item scores the sum of `weight / (k + rank)` over the lists that have it."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -40,6 +41,8 @@ def rrf(
 
     `key` gives an item's identity. An item counts once per list, at its first rank there.
     """
+    if not isinstance(rankings, Iterable) or not isinstance(weights, Iterable | None):
+        raise InputError("rrf takes a list of ranked lists, and a list of weights")
     fusion, lists = RRF(k), list(rankings)
     shares = (
         [1.0] * len(lists) if weights is None else [arguments.number("Each weight", weight, 0) for weight in weights]
@@ -47,7 +50,7 @@ def rrf(
     if len(shares) != len(lists):
         raise InputError(f"rrf got {len(lists)} rankings and {len(shares)} weights")
     items: dict[Hashable, Item] = {}
-    scores: dict[Hashable, float] = {}
+    votes: dict[Hashable, list[float]] = {}
     for ranking, weight in zip(lists, shares, strict=True):
         if isinstance(ranking, str) or not isinstance(ranking, Iterable):
             raise InputError(f"rrf takes a list of ranked lists, but one of them is {ranking!r:.80}")
@@ -61,5 +64,6 @@ def rrf(
             if identity not in seen:
                 seen.add(identity)
                 items.setdefault(identity, item)
-                scores[identity] = scores.get(identity, 0.0) + fusion.vote(rank, weight)
-    return sorted(((items[identity], score) for identity, score in scores.items()), key=lambda pair: -pair[1])
+                votes.setdefault(identity, []).append(fusion.vote(rank, weight))
+    # An exact sum, so that the same votes in another order are a tie.
+    return sorted(((items[identity], math.fsum(cast)) for identity, cast in votes.items()), key=lambda pair: -pair[1])

@@ -4,10 +4,18 @@ import html
 import shutil
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
+from bothways.backends.protocol import View
 from bothways.hit import Hit
+from bothways.search.options import EVEN, Options
+from bothways.search.query import Query
 from bothways.text.display import fitted
+
+if TYPE_CHECKING:
+    from bothways.search.searcher import Searcher
 
 COLUMNS = ("keyword", "semantic", "hybrid")
 GAP, SNIPPET_CHARACTERS = "   ", 160
@@ -51,3 +59,17 @@ class Comparison:
 
 def _cell(rank: int, hit: Hit) -> tuple[str, str]:
     return f"{rank}. ({hit.score:.3g}) {hit.title or hit.id}", hit.text[:SNIPPET_CHARACTERS]
+
+
+def compare(searcher: "Searcher", view: View, text: str, options: Options) -> Comparison:
+    """The query is encoded once, for both columns that need it."""
+    alone = replace(options, mode="hybrid", fusion="adaptive", weights=EVEN, rerank=False, where=None)
+    by_words, both = searcher.query(view, text, replace(alone, mode="keyword")), searcher.query(view, text, alone)
+    keyword, semantic = options.weights
+    fused = Query(both.text, both.keyword if keyword else None, both.vector if semantic else None)
+    return Comparison(
+        both.text,
+        searcher.page(view, by_words, alone),
+        searcher.page(view, Query(both.text, None, both.vector), alone),
+        searcher.page(view, fused, replace(options, mode="hybrid", where=None)),
+    )

@@ -1,7 +1,7 @@
 """Why a document stands where it does."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -12,9 +12,12 @@ from bothways.errors import InputError
 from bothways.filters.tree import Ids, both
 from bothways.hit import Hit
 from bothways.search.options import Options
-from bothways.search.pool import Pool
-from bothways.search.searcher import Query, Searcher
+from bothways.search.query import Query
 from bothways.text.display import harmless
+
+if TYPE_CHECKING:
+    from bothways.search.pool import Pool
+    from bothways.search.searcher import Searcher
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ def _nomination(rank: int | None) -> str:
     return f"rank {rank}" if rank else "not nominated"
 
 
-def explain(searcher: Searcher, view: View, query: Query, id: str, options: Options) -> Explanation:
+def explain(searcher: "Searcher", view: View, query: Query, id: str, options: Options) -> Explanation:
     if not view.has(id):
         raise InputError(f"There is no document with the id {id!r}")
     first_pool = msgspec.structs.replace(options, k=min(2 * options.depth, limits.HITS), offset=0, where=None)
@@ -101,7 +104,9 @@ def explain(searcher: Searcher, view: View, query: Query, id: str, options: Opti
     )
 
 
-def _balance(searcher: Searcher, view: View, pool: Pool | None, query: Query, options: Options) -> tuple[float, float]:
+def _balance(
+    searcher: "Searcher", view: View, pool: "Pool | None", query: Query, options: Options
+) -> tuple[float, float]:
     if query.keyword is None or query.vector is None:
         keyword = float(query.vector is None)
     elif options.fusion == "adaptive" and pool:

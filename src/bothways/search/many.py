@@ -2,24 +2,28 @@
 
 import copy
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bothways.backends.protocol import View
 from bothways.errors import InputError
 from bothways.hit import Hit
-from bothways.search.options import Options
-from bothways.search.searcher import Searcher, checked_query
+from bothways.search.options import Options, checked_query
 from bothways.workers import on_all_cores
+
+if TYPE_CHECKING:
+    from bothways.search.searcher import Searcher
 
 
 def search_many(
-    searcher: Searcher, view: View, queries: Iterable[str], vectors: Any, options: Options
+    searcher: "Searcher", view: View, queries: Iterable[str], vectors: Any, options: Options
 ) -> list[list[Hit]]:
     if isinstance(queries, str) or not isinstance(queries, Iterable):
         raise InputError("search_many takes a list of queries. For one, use search")
     texts = [checked_query(query) for query in queries]
     if vectors is None and getattr(options.vector, "ndim", 1) == 2:
         vectors = options.vector
+    if not isinstance(vectors, Iterable | None):
+        raise InputError("vectors must have a row for each query")
     vectors = [options.vector] * len(texts) if vectors is None else list(vectors)
     if len(vectors) != len(texts):
         raise InputError(f"search_many got {len(texts)} queries and {len(vectors)} vectors")

@@ -96,3 +96,11 @@ def _weights(weights: Any) -> tuple[float, float]:
     if not keyword and not semantic:
         raise InputError("weights cannot both be 0")
     return keyword, semantic
+
+
+def checked_query(text: object) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"A query must be a string, not {type(text).__name__}")
+    if len(text) > limits.QUERY_CHARACTERS:
+        raise InputError(f"The query has {len(text):,} characters; the limit is {limits.QUERY_CHARACTERS:,}")
+    return text if text.isascii() else text.encode(errors="replace").decode()

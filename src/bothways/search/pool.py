@@ -21,7 +21,7 @@ class Pool:
     ) -> None:
         self._view, self.candidates, self.evidence, self.relevance = view, candidates, evidence, relevance
         self.order = np.lexsort((candidates.keys, -scores))
-        self.scores = scores[self.order]
+        self.scores = scores.take(self.order)
         self.rerank_scores: dict[int, float] = {}
 
     def keep(self, places: NDArray[Any]) -> None:
@@ -36,8 +36,8 @@ class Pool:
         """For each, the passage from the arm that ranks its document higher."""
         keyword, semantic = self.candidates.keyword, self.candidates.semantic
         if keyword is None or semantic is None:
-            return (keyword or semantic).handles[positions].tolist()  # type: ignore[union-attr]
-        first, second = keyword.handles[positions].tolist(), semantic.handles[positions].tolist()
+            return (keyword or semantic).handles.take(positions).tolist()  # type: ignore[union-attr]
+        first, second = keyword.handles.take(positions).tolist(), semantic.handles.take(positions).tolist()
         if first == second:
             return first
         ranks = zip(keyword.ranks[positions].tolist(), semantic.ranks[positions].tolist(), strict=True)
@@ -47,24 +47,21 @@ class Pool:
         ]
 
     def hits(self, start: int, stop: int) -> list[Hit]:
-        positions = self.order[start:stop]
-        hits = self._view.hits(self.handles(positions))
-        for hit, score, relevance in zip(
-            hits, self.scores[start:stop].tolist(), self.relevance[positions].tolist(), strict=True
-        ):
-            hit.score, hit.relevance = score, relevance
-        if arm := self.candidates.keyword:
-            highlighter = partial(highlights, arm.query.analyzer, arm.query.weights)
-            for hit, score, rank in zip(
-                hits, arm.scores[positions].tolist(), arm.ranks[positions].tolist(), strict=True
-            ):
-                hit.keyword_score, hit.keyword_rank, hit._highlighter = score, rank or None, highlighter
-        if other := self.candidates.semantic:
-            for hit, score, rank in zip(
-                hits, other.scores[positions].tolist(), other.ranks[positions].tolist(), strict=True
-            ):
-                hit.semantic_score, hit.semantic_rank = score, rank or None
-        if self.rerank_scores:
-            for hit, position in zip(hits, positions.tolist(), strict=True):
-                hit.rerank_score = self.rerank_scores.get(position)
+        positions, keyword, semantic = self.order[start:stop], self.candidates.keyword, self.candidates.semantic
+        hits, scores, relevance = self._view.hits(self.handles(positions)), self.scores.item, self.relevance.item
+        listed = list(zip(hits, positions.tolist(), strict=True))
+        for place, (hit, position) in enumerate(listed, start):
+            hit.score, hit.relevance = scores(place), relevance(position)
+        if keyword:
+            scores, ranks = keyword.scores.item, keyword.ranks.item
+            highlighter = partial(highlights, keyword.query.analyzer, keyword.query.weights)
+            for hit, position in listed:
+                hit.keyword_score, hit.keyword_rank = scores(position), ranks(position) or None
+                hit._highlighter = highlighter
+        if semantic:
+            scores, ranks = semantic.scores.item, semantic.ranks.item
+            for hit, position in listed:
+                hit.semantic_score, hit.semantic_rank = scores(position), ranks(position) or None
+        for hit, position in listed if self.rerank_scores else ():
+            hit.rerank_score = self.rerank_scores.get(position)
         return hits

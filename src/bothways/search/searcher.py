@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from msgspec import Struct
-from numpy.typing import NDArray
 
 from bothways import limits
 from bothways.backends.protocol import Request, View
@@ -25,29 +23,14 @@ from bothways.ranking.reranking import above_the_rest
 from bothways.ranking.rrf import RRF
 from bothways.ranking.zscore import zscore
 from bothways.search.context import add_context
-from bothways.search.options import Options
+from bothways.search.options import Options, checked_query
 from bothways.search.pool import Pool
+from bothways.search.query import Query
 from bothways.semantic.codes import unit_vector
 from bothways.settings import Settings
 from bothways.text.analysis import AnyAnalyzer
 from bothways.text.highlights import highlights
-from bothways.text.query import KeywordQuery, QueryParser
-
-
-class Query(Struct, gc=False):
-    """What each arm looks for; None for an arm that is not run."""
-
-    text: str
-    keyword: KeywordQuery | None
-    vector: NDArray[np.float32] | None
-
-
-def checked_query(text: object) -> str:
-    if not isinstance(text, str):
-        raise InputError(f"A query must be a string, not {type(text).__name__}")
-    if len(text) > limits.QUERY_CHARACTERS:
-        raise InputError(f"The query has {len(text):,} characters; the limit is {limits.QUERY_CHARACTERS:,}")
-    return text if text.isascii() else text.encode(errors="replace").decode()
+from bothways.text.query import QueryParser
 
 
 class Searcher:
@@ -73,18 +56,21 @@ class Searcher:
         return keyword, bool(view.width) and (options.mode == "semantic" or options.weights[1] > 0)
 
     def query(self, view: View, text: str, options: Options) -> Query:
-        text, (keyword, semantic), vector = checked_query(text), self.arms(view, options), None
+        text = checked_query(text)
+        if not text.strip() and (options.mode != "semantic" or options.vector is None):
+            return Query(text, None, None)
+        (keyword, semantic), vector = self.arms(view, options), None
         if semantic and options.vector is not None:
             vector = unit_vector(options.vector, view.width or 0)
-        elif semantic and text.strip():
+        elif semantic:
             if self.embedder is None:
+                if not view.count(None):
+                    return Query(text, None, None)
                 raise InputError(
                     'This index has vectors and no encoder, so pass the query\'s as vector=, or mode="keyword"'
                 )
             vector = self.embedder.queries([text])[0]
             vector = vector if self.embedder.is_ours or vector.any() else None
-        if options.mode != "semantic" and not text.strip():
-            return Query(text, None, None)
         words = self.parse(text, options.fuzzy) if keyword else None
         if words and semantic and self.embedder and isinstance(encoder := self.embedder.encoder, Encoder):
             # A real word is no typing error, and the other arm understands it.
@@ -120,7 +106,7 @@ class Searcher:
             pool = self.fused(view, candidates, options)
             if listed is not None:
                 pool.keep(~np.isin(candidates.keys[pool.order], listed))
-            if options.min_relevance:
+            if options.min_relevance and len(pool.order):
                 pool.keep(pool.relevance[pool.order] >= options.min_relevance)
                 if not len(pool.order):
                     return
@@ -138,6 +124,10 @@ class Searcher:
         return not refined and (options.mode == "keyword" or not view.width or options.fusion == "adaptive")
 
     def request(self, query: Query, options: Options, depth: int) -> Request:
+        if query.keyword and len(query.keyword.weights) * depth > limits.TERMS_TIMES_DEPTH:
+            raise InputError(
+                f"A query of {len(query.keyword.weights):,} terms cannot be searched {depth:,} deep. Shorten it, or lower k, offset or depth"
+            )
         by_passage, exact = bool(options.passages), bool(options.exact)
         return Request(
             query.keyword, query.vector, options.filter, depth, by_passage, exact, self._settings.k1, self._settings.b

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,26 +11,33 @@ from bothways.errors import InputError
 from bothways.filters.tree import Ids
 from bothways.keyword.idf import inverse_frequency
 from bothways.search.options import Options
-from bothways.search.searcher import Query, Searcher
+from bothways.search.query import Query
 from bothways.semantic.codes import restore, unit_vectors
 from bothways.text.query import KeywordQuery
+
+if TYPE_CHECKING:
+    from bothways.search.searcher import Searcher
 
 TERMS, CHARACTERS_READ = 20, 10_000
 
 
-def query_like(searcher: Searcher, view: View, id: str, options: Options) -> Query:
+def query_like(searcher: "Searcher", view: View, id: str, options: Options) -> Query:
     """The mean of the document's vectors, and its most telling terms."""
     batch = next(view.stored(Ids((id,))), None)
     if batch is None:
         raise InputError(f"There is no document with the id {id!r}")
-    text = "\n".join(batch.records[0].passage_texts())[:CHARACTERS_READ]
+    passages = batch.records[0].passage_texts()
+    text = "\n".join(passages)[:CHARACTERS_READ]
     (keyword, semantic), query = searcher.arms(view, options), Query(text, None, None)
     if keyword and text:
         parsed = searcher.parse(text)
         counts = dict(list(parsed.weights.items())[: parsed.typed])
         frequencies = np.array(view.frequencies(list(counts)))
         # A term that only this document has cannot find another.
-        rarities = (frequencies > 1) * inverse_frequency(frequencies, view.describe()["passages"])
+        own = Counter(term for passage in passages for term in set(parsed.analyzer(passage)))
+        rarities = (frequencies > [own[term] for term in counts]) * inverse_frequency(
+            frequencies, view.describe()["passages"]
+        )
         telling = Counter(
             {term: rarity * math.log1p(counts[term]) for term, rarity in zip(counts, rarities, strict=True)}
         )

@@ -1,16 +1,21 @@
 """Do ahead of time all that a first search would do."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from bothways.backends.protocol import View
 from bothways.filters.where import equal_to
 from bothways.search.options import Options
-from bothways.search.searcher import Query, Searcher
+from bothways.search.query import Query
+
+if TYPE_CHECKING:
+    from bothways.search.searcher import Searcher
 
 TEXT = "warming the index up"
 
 
-def warm(searcher: Searcher, view: View, options: Options) -> None:
+def warm(searcher: "Searcher", view: View, options: Options) -> None:
     vector = None
     if searcher.embedder:
         vector = searcher.embedder.queries([TEXT])[0]

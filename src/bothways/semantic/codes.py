@@ -20,7 +20,7 @@ def unit_vectors(vectors: Any, what: str, *, allow_zero: bool = False) -> NDArra
     if matrix.ndim != 2 or not 0 < matrix.shape[1] <= limits.VECTOR_WIDTH:
         raise InputError(f"{what} must be rows of 1 to {limits.VECTOR_WIDTH:,} numbers, not of shape {matrix.shape}")
     squares = np.einsum("ij,ij->i", matrix, matrix)
-    if not all([1e-20 < square < 1e20 for square in squares.tolist()]):
+    if not all(1e-20 < square < 1e20 for square in squares.tolist()):
         peaks = np.abs(matrix).max(axis=1)
         if not np.isfinite(peaks).all():
             raise InputError(f"{what} must be finite, but one has NaN or infinity")

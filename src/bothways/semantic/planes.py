@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bothways.blobs import Arrays, read_only
-from bothways.kernels.compiling import helper, kernel
+from bothways.kernels.compiling import helper, inlined, kernel
 
 TILE_WORDS = 64
 TILE = 64 * TILE_WORDS
@@ -96,7 +96,7 @@ def in_steps(vector: Any) -> Any:
     return steps
 
 
-@helper
+@inlined
 def dot(codes: Any, steps: Any) -> Any:
     total = np.int32(0)
     for dimension in range(len(steps)):

@@ -10,7 +10,7 @@ import numpy as np
 
 from bothways.kernels import layout as at
 from bothways.kernels import ranked
-from bothways.kernels.compiling import helper, kernel
+from bothways.kernels.compiling import helper, inlined, kernel
 from bothways.kernels.intrinsics import ONE, array_at, lowest_bit, prefetch
 from bothways.semantic import estimates
 from bothways.semantic.counter import COUNTER_PLANES
@@ -24,7 +24,7 @@ BINS = 512
 AHEAD = 8  # rows between a prefetch and its use
 
 
-@helper
+@inlined
 def _cosine(table: Any, handle: int, steps: Any) -> Any:
     segment, row = handle >> 32, handle & at.ROW_MASK
     codes = array_at(table[segment, at.CODES] + row * len(steps), len(steps), np.int8)
@@ -33,11 +33,9 @@ def _cosine(table: Any, handle: int, steps: Any) -> Any:
 
 
 @helper
-def _score_marked(table: Any, starts: Any, marks: Any, steps: Any, heap: Any, by_passage: bool, queue: Any) -> Any:
-    """Fill `heap` from the marked rows, sort it, and count its entries. They include those of any earlier filling."""
-    floor = heap[-2, ranked.SCORE]
-    ranked.clear(heap)
-    queued = 0
+def _score_marked(table: Any, starts: Any, marks: Any, steps: Any, entries: Any, by_passage: bool, queue: Any) -> Any:
+    """Shortlist the marked rows, and count those kept. They include any earlier call's, so its floor holds."""
+    entries[-1, ranked.COUNT] = queued = 0
     for segment in range(len(table)):
         for word in range(starts[segment + 1] - starts[segment]):
             rows = marks[np.uint64(starts[segment] + word)]
@@ -48,19 +46,19 @@ def _score_marked(table: Any, starts: Any, marks: Any, steps: Any, heap: Any, by
                     prefetch(table[segment, at.CODES] + row * len(steps) + offset)
                 prefetch(table[segment, at.SCALES] + 4 * row)
                 if queued >= AHEAD:
-                    _offer(table, queue[queued % AHEAD], steps, floor, heap, by_passage)
+                    _offer(table, queue[queued % AHEAD], steps, entries, by_passage)
                 queue[queued % AHEAD] = segment << 32 | row
                 queued += 1
     for waiting in range(max(queued - AHEAD, 0), queued):
-        _offer(table, queue[waiting % AHEAD], steps, floor, heap, by_passage)
-    return ranked.sort_best_first(heap)
+        _offer(table, queue[waiting % AHEAD], steps, entries, by_passage)
+    return ranked.settle(entries, table)
 
 
-@helper
-def _offer(table: Any, handle: int, steps: Any, floor: int, heap: Any, by_passage: bool) -> None:
+@inlined
+def _offer(table: Any, handle: int, steps: Any, entries: Any, by_passage: bool) -> None:
     key = ranked.score_key(_cosine(table, handle, steps))
-    if key >= max(floor, heap[0, ranked.SCORE]):
-        ranked.offer(heap, table, key, handle, by_passage)
+    if key >= entries[-1, ranked.FLOOR]:
+        ranked.offer(entries, table, key, handle, by_passage)
 
 
 @helper
@@ -81,12 +79,14 @@ def _floor(bests: Any, wanted: int, histogram: Any) -> Any:
 def best_passages(table: Any, vector: Any, depth: int, by_passage: bool, exact: bool) -> Any:
     """The best `depth` entries of `kernels.ranked`, best first."""
     steps = in_steps(vector)
-    heap, queue = np.empty((depth + 1, 3), np.int64), np.empty(AHEAD, np.int64)
-    ranked.clear(heap)
+    entries, queue = ranked.shortlist(depth), np.empty(AHEAD, np.int64)
     starts, estimated = np.zeros(len(table) + 1, np.int64), np.zeros(len(table), np.bool_)
+    rows = 0
     for segment in range(len(table)):
         starts[segment + 1] = starts[segment] + tiles_of(table[segment]) * TILE_WORDS
-        estimated[segment] = table[segment, at.ALLOWED_SLOTS] != 0 and not exact
+        rows += table[segment, at.ROWS]
+    for segment in range(len(table)):  # a word of slots gives one leader, and there have to be enough
+        estimated[segment] = table[segment, at.ALLOWED_SLOTS] != 0 and not exact and rows >= 64 * depth
     marks, any_estimated = np.zeros(starts[-1], np.uint64), False
     for segment in range(len(table)):
         any_estimated |= estimated[segment]
@@ -95,7 +95,7 @@ def best_passages(table: Any, vector: Any, depth: int, by_passage: bool, exact: 
         for word in range(words):
             marks[starts[segment] + word] = allowed[word]
     if not any_estimated:
-        return heap[: _score_marked(table, starts, marks, steps, heap, by_passage, queue)]
+        return entries[: _score_marked(table, starts, marks, steps, entries, by_passage, queue)]
 
     rotated = np.zeros(padded(len(vector)), np.float32)
     for dimension in range(len(vector)):
@@ -117,18 +117,20 @@ def best_passages(table: Any, vector: Any, depth: int, by_passage: bool, exact: 
             if estimated[segment]:
                 first = starts[segment]
                 estimates.mark_leaders(table[segment], leaders[first:], bests[first:], floor, marks[first:])
-        if _score_marked(table, starts, marks, steps, heap, by_passage, queue) == depth or floor < -1:
+        found = _score_marked(table, starts, marks, steps, entries, by_passage, queue)
+        if found == depth or floor < -1:
             break
         wanted *= 4
 
     head = min(depth, max(HEAD, depth // 10))
-    bars = ranked.key_score(heap[head - 1, ranked.SCORE]), ranked.key_score(heap[depth - 1, ranked.SCORE])
+    tail = ranked.key_score(entries[-1, ranked.FLOOR])
+    bars = ranked.key_score(entries[head - 1, ranked.SCORE]) if found == depth else tail, tail
     for segment in range(len(table)):
         if estimated[segment]:
             first, margins = starts[segment], (HEAD_MARGIN, TAIL_MARGIN)
             own = counters[first // TILE_WORDS :]
             estimates.mark_contenders(table[segment], fits[segment], own, bests[first:], bars, margins, marks[first:])
-    return heap[: _score_marked(table, starts, marks, steps, heap, by_passage, queue)]
+    return entries[: _score_marked(table, starts, marks, steps, entries, by_passage, queue)]
 
 
 @kernel

@@ -60,13 +60,15 @@ def to_document(cells: Any, columns: Columns, is_table: bool) -> dict[str, Any]:
         return {"text": cells, "metadata": {}}
     if not isinstance(cells, Mapping):
         raise InputError(f"a record must be an object or a string, not {cells!r:.40}")
-    _, title_name, text_name = found = roles(tuple(cells), columns)
+    id_name, title_name, text_name = found = roles(tuple(cells), columns)
     for (role, given), name in zip(vars(columns).items(), found, strict=True):
         if given and name is None and (is_table or role != "title"):
             raise InputError(f"there is no {role} column {given!r}, only {', '.join(cells):.300}")
     values = {name: _plain(value) for name, value in cells.items()}
     id, title, text = (values.get(name) if name else None for name in found)
     others = {name: value for name, value in values.items() if name not in found}
+    if id_name and folded(id_name) not in ID_NAMES:
+        others[id_name] = as_text(id)  # a column such as sku is searched and filtered like any other
     if text_name is None:
         text = "\n".join(_strings([value for name, value in others.items() if name != "metadata"]))
         if not (text or title_name or is_table):

@@ -18,6 +18,7 @@ class Fingerprint(msgspec.Struct):
     is_indexed: bool
     remark: str = ""  # what was left out, and why
     rivals: list[str] = []  # files that hold ids which this one would have used
+    columns: list[str | None] = []  # as the user named them, for syncs that name none
 
     def text(self) -> str:
         """Starts with the stamp, so that an unchanged file is recognised without any parsing."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
+from dataclasses import astuple
 from typing import Any
 
 import xxhash
@@ -85,10 +86,14 @@ class _Sync:
 
     def _read(self, file: Found) -> Reading:
         known = recall(self._stored, file.path)
-        return read(file, self._columns, None if known and known.rivals else known)
+        return read(file, self._columns_for(file.path), None if known and known.rivals else known)
+
+    def _columns_for(self, path: str) -> Columns:
+        known = recall(self._stored, path) if self._columns == Columns() else None
+        return Columns(*known.columns) if known else self._columns
 
     def _reread(self, path: str) -> Reading | None:
-        return read(self._unwritten[path], self._columns) if path in self._unwritten else None
+        return read(self._unwritten[path], self._columns_for(path)) if path in self._unwritten else None
 
     def _read_named(self, file: Found) -> Reading | None:
         """Raise if a named file is unusable as a source. Record files are parsed for that, and the result is kept."""
@@ -119,17 +124,19 @@ class _Sync:
         """Put a file in the report, and say what the index is to remember of it."""
         (path, stamp, source), report = reading.file, self._report
         known = recall(self._stored, path)
-        was_indexed = bool(known and known.is_indexed)
+        was_indexed, columns = bool(known and known.is_indexed), list(astuple(self._columns_for(path)))
+        columns = columns if any(columns) else []
         if known and reading.is_same:
             self._count_unchanged(path, known)
-            return {LATER + path: Fingerprint(stamp, known.digest, len(source), was_indexed, known.remark).text()}
+            later = Fingerprint(stamp, known.digest, len(source), was_indexed, known.remark, columns=columns)
+            return {LATER + path: later.text()}
         keeps = was_indexed and reading.problem is not None and not isinstance(reading.problem, UnusableError)
         if reading.remark:
             report.skipped[path] = reading.remark + ("; its earlier version stays in the index" if keeps else "")
         if reading.problem and not isinstance(reading.problem, UnusableError | CorruptError):
             return {}
         is_indexed = keeps or not reading.problem
-        new = Fingerprint(stamp, reading.digest, len(source), is_indexed, report.skipped.get(path, ""), rivals)
+        new = Fingerprint(stamp, reading.digest, len(source), is_indexed, report.skipped.get(path, ""), rivals, columns)
         if keeps:
             return {LATER + path: new.text()}
         if not is_indexed:

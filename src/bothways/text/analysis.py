@@ -15,7 +15,7 @@ import Stemmer
 import xxhash
 
 from bothways.errors import InputError
-from bothways.text.languages import language_name
+from bothways.text.languages import language_name, language_of_script
 
 # Raise the first number with any change to the terms of a text: indexes then analyse their text again.
 ANALYSIS_VERSION = f"1/stemmer {Stemmer.version()}/unicode {unicodedata.unidata_version}"
@@ -35,6 +35,7 @@ CHARACTER = regex.compile(r"\P{M}\p{M}*+")
 _ASCII_WORD = r"[0-9A-Za-z]++(?:'[0-9A-Za-z]++)*+(?:(?<=[A-Za-z])(?:\+\+|#(?![0-9A-Za-z])))?+"
 _ASCII_TOKEN = re.compile(rf"{_ASCII_WORD}(?:(?:[-./&]|_++){_ASCII_WORD})*+")
 
+_MARKED_NAME = re.compile(r"(?<!\w)__[A-Za-z]\w{0,40}?__(?!\w)|(?<![\w-])--?[A-Za-z](?:-?[0-9A-Za-z]){0,40}")
 _WORD_DOT, _DASHES = re.compile(r"\.(?:(?<!\d\.)|(?!\d))"), re.compile(r"[-_&]+")
 # The parts of camelCase, and of letters next to digits.
 _INNER_BOUNDARY = regex.compile(
@@ -57,6 +58,8 @@ _FOREIGN_DIGIT = regex.compile(r"[\d--0-9]", regex.V1)
 
 def analyze(text: str, language: str = "english") -> list[str]:
     """The terms that an index holds for `text`."""
+    if not isinstance(text, str):
+        raise InputError(f"analyze takes a string, not {type(text).__name__}")
     return analyzer_for(language_name(language))(text)
 
 
@@ -82,12 +85,15 @@ class Analyzer:
         return [term for piece in PIECE.findall(text) for term in self.piece_terms(piece)]
 
     def stems(self, words: list[str]) -> list[str]:
-        return self._stemmer.stemWords(words) if self._stemmer else words
+        """For words that are all of one script."""
+        stemmer = analyzer_for(language_of_script(words[0][0], self.language))._stemmer if words else None
+        return stemmer.stemWords(words) if stemmer else words
 
     def piece_terms(self, piece: str) -> Sequence[str]:
-        if piece.isascii() and _ASCII_TOKEN.fullmatch(piece):
+        if piece.isascii() and _ASCII_TOKEN.fullmatch(piece) and "__" not in piece:
             return self.token_terms(piece)
-        return [term for token, unspaced in tokens(piece) for term in self.token_terms(token, unspaced)]
+        terms = [term for token, unspaced in tokens(piece) for term in self.token_terms(token, unspaced)]
+        return terms + marked_names(piece)
 
     def token_terms(self, token: str, unspaced: bool = False) -> Sequence[str]:
         """The terms of one token. Those for the token as a whole come last."""
@@ -98,7 +104,10 @@ class Analyzer:
         terms: list[str] = []
         for part in parts:
             terms += self.token_terms(part)
-        return terms + self._spellings(joined(token)) if len(token) <= LONGEST_TERM else terms
+        if len(token) > LONGEST_TERM:
+            return terms
+        # A hyphened word may be written solid, and is stemmed as one. A dotted name is not: json.dump, json.dumps.
+        return terms + self._spellings(joined(token), stemmed="." not in token and "/" not in token)
 
     def _word_terms(self, word: str) -> Sequence[str]:
         if "'" in word:
@@ -108,12 +117,13 @@ class Analyzer:
         parts = _INNER_BOUNDARY.split(word) if len(word) <= (LONGEST_TERM if word.isalpha() else LONGEST_CODE) else []
         return [term for part in ([*parts, word] if len(parts) > 1 else [word]) for term in self._spellings(part)]
 
-    def _spellings(self, word: str) -> list[str]:
+    def _spellings(self, word: str, stemmed: bool = True) -> list[str]:
         """The stem without accents, after the one with them if it differs, so exact spelling ranks first."""
         word = word.casefold()
         if len(word) > LONGEST_TERM:
             return [word[: LONGEST_TERM // 2] + xxhash.xxh3_64_hexdigest(word.encode())]
-        stem = self._stem if word.isalpha() or not _DIGIT.search(word) else str
+        stem = self._stem if word < "\u0370" else analyzer_for(language_of_script(word[0], self.language))._stem
+        stem = stem if stemmed and (word.isalpha() or not _DIGIT.search(word)) else str
         exact = stem(word) or word
         if word.isascii() or not (plain := unaccented(word)) or (plain := stem(plain) or plain) == exact:
             return [exact]
@@ -137,6 +147,11 @@ def tokens(piece: str) -> Iterator[tuple[str, bool]]:
     piece = unicodedata.normalize("NFKC", _UNWRITTEN.sub("", piece).translate(_PLAIN_PUNCTUATION))
     piece = _FOREIGN_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], 0)), piece)
     return ((match[0], match["run"] is not None) for match in TOKEN.finditer(piece))
+
+
+def marked_names(piece: str) -> list[str]:
+    """Names that are told from plain words by their punctuation: __all__, --force."""
+    return [name.lower() for name in _MARKED_NAME.findall(piece)] if "-" in piece or "__" in piece else []
 
 
 def grams(run: str) -> list[str]:

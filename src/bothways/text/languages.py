@@ -12,6 +12,13 @@ ta tamil  tr turkish  yi yiddish  bn bengali  bg bulgarian  zh chinese  he hebre
 km khmer  ko korean  lo lao  my burmese  sk slovak  th thai  uk ukrainian  vi vietnamese""".split()  # noqa: SIM905
 LANGUAGES = dict(zip(_NAMES[::2], _NAMES[1::2], strict=True))
 
+_SCRIPTS = {
+    ("\u0370", "\u03ff"): ("greek",),
+    ("\u0400", "\u04ff"): ("russian", "serbian", "bulgarian", "ukrainian"),
+    ("\u0600", "\u06ff"): ("arabic", "persian"),
+    ("\u0900", "\u097f"): ("hindi", "nepali"),
+}
+
 # Function words only. Published English lists run to a thousand words, "computer" and "home" among them.
 ENGLISH_STOP_WORDS = """a an the this that these those each every either neither some any all both such
 no nor not other another own same few more most much many
@@ -45,3 +52,11 @@ def stop_words(language: str) -> frozenset[str]:
 
     listed = lists.get_stop_words(language) if language in lists.AVAILABLE_LANGUAGES else []
     return frozenset(word.casefold() for word in listed)
+
+
+def language_of_script(letter: str, language: str) -> str:
+    """Whose stemmer suits a word: the index's language, unless that is written in another script."""
+    for (first, last), languages in _SCRIPTS.items():
+        if first <= letter <= last:
+            return language if language in languages else languages[0]
+    return language

@@ -18,6 +18,7 @@ CORRECTED_WORDS = 8  # for each query; more unknown words than that are not typi
 SPELLINGS, COMPLETIONS = 3, 10  # for each word
 CORRECTION_WEIGHT = 0.7
 SHORTEST_COMPLETED = 4
+CACHED_PIECES, LONGEST_CACHED = 20_000, 16
 # 256GB, 1990s, 10-year, 3.14159, 2019-2020, 50000
 _QUANTITY = re.compile(r"[\d.]{1,4}(?:-?[^\W\d_]{2,}|[sgmlvwp])|\d+\.\d+|\d{1,4}[-/]\d{1,2}|(?:19|20)\d\d-\d+|\d+000")
 
@@ -117,7 +118,7 @@ class QueryParser:
             for term in word.terms:
                 weights[term] = weights.get(term, 0.0) + 1.0
         typed, codes = len(weights), []
-        if any([word.has_digit for word in content]):
+        if any(word.has_digit for word in content):
             spaced = list(_spaced_codes(words, weights))
             codes = [*_typed_codes(content), *spaced]
             weights = {**weights, **{code.spellings[0][0]: 1.0 for code in spaced}, **weights}
@@ -127,7 +128,10 @@ class QueryParser:
 
     def _words(self, text: str) -> list[Word]:
         if isinstance(self._analyzer, Analyzer):
-            return [word for piece in analysis.PIECE.findall(text) for word in _piece_words(self._analyzer, piece)]
+            words: list[Word] = []
+            for piece in analysis.PIECE.findall(text):
+                words += (_piece_words if len(piece) > LONGEST_CACHED else _recent_piece_words)(self._analyzer, piece)
+            return words
         return [Word(term, (term,)) for term in self._analyzer(text)]
 
     def _add_synonyms(self, words: list[Word], content: list[Word], weights: dict[str, float]) -> list[Word]:
@@ -142,7 +146,6 @@ class QueryParser:
         return [word for word in content if word.terms[-1] not in explained]
 
 
-@lru_cache(maxsize=50_000)
 def _piece_words(analyzer: Analyzer, piece: str) -> list[Word]:
     words = []
     for token, unspaced in analysis.tokens(piece):
@@ -154,7 +157,10 @@ def _piece_words(analyzer: Analyzer, piece: str) -> list[Word]:
         is_stop = not unspaced and token.casefold() in stop_words(analyzer.language)
         if terms:
             words.append(Word(token, tuple(terms), tuple(parts), joined, is_stop, has_digit))
-    return words
+    return words + [Word(name, (name,)) for name in analysis.marked_names(piece)]
+
+
+_recent_piece_words = lru_cache(CACHED_PIECES)(_piece_words)
 
 
 def _content(words: list[Word], query: str) -> list[Word]:
@@ -187,4 +193,5 @@ def _spaced_codes(words: list[Word], searched: Container[str]) -> Iterator[Code]
                 break
             if has_digit and is_code(code):
                 is_certain = sum(map(str.isdigit, code)) >= 3 and not _QUANTITY.fullmatch(code)
-                yield Code([(code,), tuple(part for part in parts if part in searched)], is_certain, is_guess=True)
+                spaced = [tuple(parts)] if all(part in searched for part in parts) else []
+                yield Code([(code,), *spaced], is_certain, is_guess=True)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect
 from collections.abc import Callable
 
 import numpy as np
@@ -24,7 +25,7 @@ BOUNDARIES = [
 CODE_BLOCK = re.compile(
     r"^[ \t]*```[^\n]*\n(?:(?![ \t]*```)[^\n]*\n)*+[ \t]*```"  # fenced
     r"|^(?<![^\n]\n)~~~(?!~)[^\n]*\n(?:(?!~~~)[^\n]*\n)*+~~~"  # after a blank line, so not a title's underline
-    r"|^(?: {3}|\t)[^\n]*(?:\n(?:[ \t\r]*\n)*+(?: {3}|\t)[^\n]*)++",  # indented
+    r"|^(?: {3}|\t)[ \t]*+\S[^\n]*+(?:\n(?:[ \t\r]*\n)*+(?: {3}|\t)[^\n]*)++",  # indented
     re.MULTILINE,
 )
 
@@ -69,7 +70,7 @@ def split(text: str, room: int, token_starts: TokenStarts = estimated_token_star
 def _cuts(text: str, room: int, token_starts: TokenStarts) -> list[int]:
     blocks = range(0, len(text), TOKENIZED_AT_ONCE)
     starts = np.concatenate([at + token_starts(text[at : at + TOKENIZED_AT_ONCE]) for at in blocks])
-    cuts, token = [0], 0
+    cuts, token, blocks_of_code = [0], 0, [block.span() for block in CODE_BLOCK.finditer(text)]
     while (left := len(starts) - token) > room:
         passages = math.ceil(left / room)
         even = left // passages
@@ -77,19 +78,18 @@ def _cuts(text: str, room: int, token_starts: TokenStarts) -> list[int]:
         # A cut that comes too early costs one more passage, which only a paragraph's end is worth.
         least = max(smallest, min(left - (passages - 1) * room, even - room // 4))
         reach = int(starts[token + 2 * room]) if left > 2 * room else len(text)
+        code = blocks_of_code[max(bisect(blocks_of_code, (cuts[-1],)) - 1, 0) : bisect(blocks_of_code, (reach,))]
         places = (int(starts[token + size]) for size in (smallest, least, even, room))
-        cuts.append(max(_best_cut(text, cuts[-1], reach, *places), cuts[-1] + 1))
+        cuts.append(max(_best_cut(text, code, cuts[-1], reach, *places), cuts[-1] + 1))
         token = max(int(np.searchsorted(starts, cuts[-1])), token + 1)
     return cuts
 
 
-def _best_cut(text: str, start: int, reach: int, *places: int) -> int:
+def _best_cut(text: str, code: list[Span], start: int, reach: int, *places: int) -> int:
     """The strongest boundary up to `high`, nearest to `ideal`, and outside code if possible."""
     lowest, low, ideal, high = places
-    first_line = max(text.rfind("\n", max(start - 80, 0), start) + 1, start - 80)
-    code = [block.span() for block in CODE_BLOCK.finditer(text, first_line, reach)]
     for begin, end in code:
-        if start < begin < low and high <= end < reach:
+        if start < begin < low and high <= end <= reach:
             return begin  # a short passage is the price of keeping the block whole
     for avoided in (code, []) if code else ([],):
         for boundary in BOUNDARIES:

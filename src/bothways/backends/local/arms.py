@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from heapq import merge
 from itertools import groupby, islice, takewhile
+from typing import Any
 
 import numpy as np
 
@@ -16,11 +17,11 @@ from bothways.backends.protocol import Request
 from bothways.blobs import Blobs
 from bothways.filters.tree import Filter
 from bothways.keyword import bm25
-from bothways.keyword.idf import inverse_frequency
 from bothways.lazy import lazy
 from bothways.ranking.candidates import Candidates, KeywordArm, SemanticArm
 from bothways.semantic import scan
 from bothways.semantic.sample import SAMPLE_SIZE, Sample
+from bothways.text.query import KeywordQuery
 
 CACHED_FILTERS = 16
 _NO_ENTRIES = np.empty((0, 3), np.int64)
@@ -39,12 +40,10 @@ class Arms:
         depth, by_passage = min(request.depth, self._passages + 1), request.by_passage
         by_keyword = by_vector = _NO_ENTRIES
         if query is not None:
-            lists, frequencies = bm25.look_up(cells, blobs.hashes(query.weights))
-            if (corrected := query.corrected(frequencies.tolist(), self)) is not query:
+            lists, frequencies, masses, weights, all_known = self._weigh(cells, query, request.k1)
+            if not all_known and (corrected := query.corrected(frequencies.tolist(), self)) is not query:
                 query = corrected
-                lists, frequencies = bm25.look_up(cells, blobs.hashes(query.weights))
-            masses = inverse_frequency(frequencies, self._passages) * list(query.weights.values())
-            weights = (masses * (request.k1 + 1)).astype(np.float32)
+                lists, frequencies, masses, weights, _ = self._weigh(cells, query, request.k1)
             norm = request.k1 * (1 - request.b), request.k1 * request.b / self._mean_length
             scoring = cells, lists, weights, norm
             by_keyword = bm25.best_passages(*scoring, depth, by_passage)
@@ -66,6 +65,10 @@ class Arms:
                 semantic_ranks, cosines, best, typicality, mean, deviation, sample.likeness, self._passages
             )
         return found
+
+    def _weigh(self, cells: Any, query: KeywordQuery, k1: float) -> Any:
+        repeats = np.fromiter(query.weights.values(), np.float64, len(query.weights))
+        return bm25.weigh(cells, blobs.hashes(query.weights), repeats, self._passages, k1)
 
     def _table_for(self, where: Filter) -> Table:
         if (table := self._filtered.get(where)) is None:

@@ -65,10 +65,10 @@ class Store:
         # Memory views give Python integers several times faster than arrays do.
         self._owners, self._first_rows = self.owners.data, self.first_rows.data
         self._spans = arrays["spans"].reshape(-1).data
-        self._row_for_row = np.array_equal(self.first_rows, np.arange(self.documents + 1))
+        self.is_row_for_row = np.array_equal(self.first_rows, np.arange(self.documents + 1))
 
     def row_mask(self, documents: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        return documents if self._row_for_row else documents.take(self.owners)
+        return documents if self.is_row_for_row else documents.take(self.owners)
 
     def id(self, document: int) -> str:
         return _decode_head(self._heads[document])[0]

@@ -50,6 +50,8 @@ class Line(Struct):
                 cells[column] = address(arrays.get(name))
         cells[at.ROWS], cells[at.DOCUMENTS], cells[at.ORDER_BASE] = store.rows, store.documents, part.order_base
         cells[at.TERMS], cells[at.ROW_BITS] = len(derived["term_hashes"]), row_bits(store.rows)
+        if store.is_row_for_row:
+            cells[at.OWNERS] = 0
         if part.has_deletions:
             cells[at.LIVE], cells[at.LIVE_FREQUENCIES] = address(part.live_rows), address(part.live_frequencies)
         return cls(cells, []).allowing(part, part.live_rows)

@@ -54,9 +54,6 @@ class LocalView:
     def completions(self, prefix: str, limit: int) -> list[str]:
         return self._arms.completions(prefix, limit)
 
-    def centre(self) -> NDArray[np.float32]:
-        return self._arms.sample.centre
-
     def hits(self, handles: Sequence[int]) -> list[Hit]:
         parts = self.parts
         return [parts[handle >> 32].store.hit(handle & 0xFFFFFFFF) for handle in handles]
