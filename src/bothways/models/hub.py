@@ -30,7 +30,7 @@ def is_folder(name: str) -> bool:
 def fetch(name: str, revision: str | None, files: list[str], needed: list[str]) -> Path:
     """A folder with all of `files` that the model has.
 
-    Another library may have cached only some of them. So without a network, the cache has to know about each of `needed`.
+    Another library may have cached only some of them. So with no network, the cache has to know each of `needed`.
     """
     if is_folder(name):
         if not (Path(name) / "config.json").is_file():

@@ -15,7 +15,7 @@ CONSTANT, TOP_LIFT, TOP_COSINE_Z, TOP_BM25_Z, IDF_MASS, LIKENESS, BREVITY, BASEL
 
 PRIOR_PASSAGES = 10  # in a small corpus statistics mean little, so they are shrunk towards priors of this weight
 PRIOR_TERM_SHARE = 0.1  # of the passages that have a term
-# On the scale from unrelated to equal: the usual cosine of two passages; and of a query and a passage, with its deviation.
+# On the scale from unrelated to equal: the cosine of two passages; and of a query and one, with its deviation.
 PRIOR_LIKENESS, PRIOR_COSINE, PRIOR_DEVIATION = 0.2, 0.1, 0.08
 
 

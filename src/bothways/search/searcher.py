@@ -125,9 +125,8 @@ class Searcher:
 
     def request(self, query: Query, options: Options, depth: int) -> Request:
         if query.keyword and len(query.keyword.weights) * depth > limits.TERMS_TIMES_DEPTH:
-            raise InputError(
-                f"A query of {len(query.keyword.weights):,} terms cannot be searched {depth:,} deep. Shorten it, or lower k, offset or depth"
-            )
+            problem = f"A query of {len(query.keyword.weights):,} terms cannot be searched {depth:,} deep"
+            raise InputError(f"{problem}. Shorten it, or lower k, offset or depth")
         by_passage, exact = bool(options.passages), bool(options.exact)
         return Request(
             query.keyword, query.vector, options.filter, depth, by_passage, exact, self._settings.k1, self._settings.b
