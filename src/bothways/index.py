@@ -101,16 +101,21 @@ class Index:
         id_column: str | None = None,
         title_column: str | None = None,
         text_column: str | None = None,
+        part: str | tuple[int, int] | None = None,
         progress: Progress | None = None,
         on_file: Callable[[int, int], object] | None = None,
     ) -> "SyncReport":
-        """Mirror files and folders: add new files, replace changed ones, drop those that have gone."""
+        """Mirror files and folders: add new files, replace changed ones, drop those that have gone.
+
+        With `part="2/8"`, only the second of eight shares, while other machines may do the others.
+        """
         from bothways.sources.sync import Columns, sync
 
         def write(records: Iterable[Record], files: Mapping[str, str | None]) -> None:
             self._write(records, files, progress)
 
-        return sync(paths, self._writer.view, write, Columns(id_column, title_column, text_column), on_file)
+        backend, columns = self._writer, Columns(id_column, title_column, text_column)
+        return sync(paths, backend.view, write, backend.delete, columns, on_file, part)
 
     def update(self, ids: Id | Iterable[Id] | None = None, *, where: Where = None, metadata: Mapping[str, Any]) -> int:
         """Set top-level metadata keys in the selected documents, and say how many there were."""

@@ -74,7 +74,7 @@ def _remove_new_index(folder: Path, made: list[Path]) -> None:
             path.rmdir()
 
 
-def sync(index: "Index", paths: Sequence[Path], arguments: argparse.Namespace) -> "SyncReport":
+def sync(index: "Index", paths: Sequence[Path], arguments: argparse.Namespace, part: str | None = None) -> "SyncReport":
     """One bad file among others is a note, as `*` may name anything. If every source is one, that is an error."""
     with progress_bar("Indexing", "passages") as bar:
 
@@ -83,7 +83,7 @@ def sync(index: "Index", paths: Sequence[Path], arguments: argparse.Namespace) -
             bar.update(0)
 
         columns: dict[str, Any] = columns_of(arguments)
-        report = index.sync(*paths, **columns, progress=bar.update, on_file=on_file)
+        report = index.sync(*paths, **columns, part=part, progress=bar.update, on_file=on_file)
     named = list(map(str, paths))
     if all(path in report.skipped for path in named) and not index.count({"path": {"$in": named}}):
         others = f" The other {counted(len(named) - 1, 'file')} cannot be read either." * (len(named) > 1)

@@ -10,10 +10,14 @@ import xxhash
 from bothways.backends.protocol import View
 from bothways.documents import Record
 from bothways.errors import InputError, MissingExtraError
+from bothways.filters.keys import FILE_FIELD
+from bothways.filters.tree import Filter, Ids, both
+from bothways.filters.where import equal_to
 from bothways.sources.batching import batches
 from bothways.sources.claims import Claims
 from bothways.sources.columns import Columns
 from bothways.sources.fingerprint import LATER, Fingerprint, recall
+from bothways.sources.parts import WHOLE, Ledger, Part, is_shared
 from bothways.sources.problems import CorruptError, MalformedError, UnusableError
 from bothways.sources.readers import format_of
 from bothways.sources.reading import READERS_VERSION, Reading, read
@@ -24,11 +28,18 @@ __all__ = ["Columns", "sync"]
 
 Entries = dict[str, str | None]
 Write = Callable[[Iterable[Record], Mapping[str, str | None]], object]
+Delete = Callable[[Filter], object]
 OnFile = Callable[[int, int], object]
 
 
 def sync(
-    paths: Iterable[Any], view: Callable[[], View], write: Write, columns: Columns, on_file: OnFile | None = None
+    paths: Iterable[Any],
+    view: Callable[[], View],
+    write: Write,
+    delete: Delete,
+    columns: Columns,
+    on_file: OnFile | None = None,
+    part: Any = None,
 ) -> SyncReport:
     """Each write is atomic and holds whole files, so an interrupted sync keeps the files that it finished.
 
@@ -37,15 +48,22 @@ def sync(
     sources = [path for given in paths for path in (given if isinstance(given, list | tuple) else [given])]
     if not sources:
         raise InputError("sync needs at least one file or folder")
-    return _Sync(sources, view, write, columns).run(on_file or (lambda done, total: None))
+    share = WHOLE if part is None else Part.of(part)
+    return _Sync(sources, view, write, delete, columns, share).run(on_file or (lambda done, total: None))
 
 
 class _Sync:
-    def __init__(self, sources: list[Any], view: Callable[[], View], write: Write, columns: Columns) -> None:
-        self._view, self._write, self._columns, self._stored = view, write, columns, view().files()
+    def __init__(
+        self, sources: list[Any], view: Callable[[], View], write: Write, delete: Delete, columns: Columns, part: Part
+    ) -> None:
+        self._view, self._store, self._delete, self._columns, self._part = view, write, delete, columns, part
+        self._ledger = Ledger(view().files(), part)
+        self._stored = self._ledger.visible
         salt = xxhash.xxh3_64_hexdigest(ascii((READERS_VERSION, columns)).encode())
         self._survey = survey = Survey(sources, self._stored, salt)
         self._gone = dict(survey.vanished())
+        if part != WHOLE:
+            self._leave_to_other_parts()
         self._report = SyncReport(unchanged=len(survey.quiet - survey.changed.keys()), skipped=survey.skipped)
         self._unwritten = dict(sorted(survey.changed.items()))
         self._contenders: set[str] = set()  # unchanged, but an id that they wanted may have come free
@@ -57,6 +75,22 @@ class _Sync:
                 self._contenders.add(path)
             else:
                 self._count_unchanged(path, known)
+
+    def _leave_to_other_parts(self) -> None:
+        survey, reads = self._survey, self._part.reads
+        for files in (survey.changed, survey.remarkable):
+            for path in [path for path, found in files.items() if not reads(path, len(found.source))]:
+                del files[path]
+        survey.quiet = {p for p in survey.quiet if (known := recall(self._stored, p)) and reads(p, known.source)}
+        self._gone = {path: known for path, known in self._gone.items() if not known or reads(path, known.source)}
+
+    def _write(self, records: Iterable[Record], entries: Entries) -> None:
+        records = list(records)
+        kept = {record.id for record in records}
+        stored, stale = self._ledger.settle(entries, kept, lambda path: self._view().ids(equal_to(FILE_FIELD, [path])))
+        if stale:
+            self._delete(both(Ids(tuple(stale)), equal_to(FILE_FIELD, entries)))
+        self._store(records, stored)
 
     def run(self, on_file: OnFile) -> SyncReport:
         files = list(self._unwritten.values())
@@ -86,7 +120,10 @@ class _Sync:
 
     def _read(self, file: Found) -> Reading:
         known = recall(self._stored, file.path)
-        return read(file, self._columns_for(file.path), None if known and known.rivals else known)
+        reading = read(file, self._columns_for(file.path), None if known and known.rivals else known)
+        if self._part != WHOLE and is_shared(file.path):
+            reading.records = [record for record in reading.records if self._part.has_record(file.path, record.id)]
+        return reading
 
     def _columns_for(self, path: str) -> Columns:
         known = recall(self._stored, path) if self._columns == Columns() else None

@@ -15,6 +15,7 @@ COUNTS = ("added", "updated", "removed", "unchanged")
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("index", metavar="INDEX", help="the index's folder, which may be new, or a Solr URL")
     parser.add_argument("sources", nargs="+", metavar="SOURCE", help="files and folders")
+    parser.add_argument("--part", metavar="N/TOTAL", help="do one share, such as 2/8, while other machines do the rest")
     add_json_argument(parser)
     add_file_arguments(parser)
     add_setting_arguments(parser)
@@ -27,7 +28,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"{misplaced} is not files to read. The index comes first: bothways index INDEX SOURCE...")
     paths = existing_paths(arguments.sources)
     with filling(arguments.index, settings_of(arguments)) as index:
-        report = sync(index, paths, arguments)
+        report = sync(index, paths, arguments, arguments.part)
     with index:
         location, documents = index.location, len(index)
     counts = {name: getattr(report, name) for name in COUNTS}
