@@ -41,3 +41,8 @@ def connect(location: Any, timeout: float) -> "Backend":
     from bothways.backends.local.backend import LocalBackend
 
     return LocalBackend(location, timeout)
+
+
+def without_credentials(location: str) -> str:
+    """For a message about a location that has not been opened."""
+    return re.sub(r"^(\s*[\w+.-]+:?//?)?.*@", r"\1", location, flags=re.DOTALL) if is_url(location) else location

@@ -71,7 +71,7 @@ def _passages(single: Batch, texts: list[str], analyzer: AnyAnalyzer, stem: str)
     vectors, owner = encoding.padded(single.codes) if width else [], int(stem[:15], 16)
     for number, ((start, end), text) in enumerate(zip(record.spans, texts, strict=True)):
         tokens, place = _tokens(analyzer, text), record.places[number] if record.places else None
-        passage = {
+        passage: Row = {
             "id": f"{stem}{number:0{NUMBER_DIGITS}x}",
             "kind": ["passage", "sibling"] if len(texts) > 1 else "passage",
             "order": record.order,

@@ -108,7 +108,7 @@ def by_field(client: Client, where: Filter | None, field: str, descending: bool)
     """
     earlier: list[str] = []
     for kind in (keys.NUMBER, keys.INSTANT, keys.STRING, keys.BOOLEAN):
-        prefix, passed = encoding.key_token(keys.prefix(field) + kind), []
+        prefix, passed = encoding.key_token(keys.prefix(field) + kind), list[str]()
         past = f"{prefix}g"  # after every hexadecimal digit
         order = {"prefix": prefix, "limit": PAGE, "sort": "index desc" if descending else "index asc"}
         while found := buckets(client, selecting(where, *earlier, *passed), "keys", **order):

@@ -24,7 +24,12 @@ WRITE_SLOWNESS = 10  # how many times longer than a search a write may take
 SHUNNED_SECONDS = 30  # for so long, a node that has failed is tried last
 NO_SUCH_PATH = (404, 405)
 FORM, JSON, ZIP = "application/x-www-form-urlencoded", "application/json", "application/octet-stream"
-READ_DEFAULTS = {"expandMacros": "false", "distrib.singlePass": "true", "shards.tolerant": "false", "wt": "json"}
+READ_DEFAULTS = {
+    "expandMacros": "false",
+    "distrib.singlePass": "true",
+    "distrib.statsCache": "false",
+    "shards.tolerant": "false",
+}
 
 logger = logging.getLogger("bothways")
 

@@ -25,7 +25,7 @@ class Summary:
 
     def __init__(self, client: Client) -> None:
         totals = {"documents": _counting(DOCUMENTS), "siblings": _counting(WITH_SIBLINGS), "terms": "sum(length)"}
-        sampling = {"q": PASSAGES, "sort": "lot asc,id asc", "rows": SAMPLE_SIZE, "fl": "id,codes"}
+        sampling = {"q": PASSAGES, "sort": "lot asc", "rows": SAMPLE_SIZE, "fl": "id,codes"}
         reply = client.read(sampling | {"json.facet": facet_json(totals)})
         self._taken, facets = time.monotonic(), reply["facets"]
         self.passages: int = reply["response"]["numFound"]
@@ -40,8 +40,8 @@ class Summary:
     def is_fresh(self) -> bool:
         return time.monotonic() - self._taken < SUMMARY_SECONDS
 
-    def fits(self, passages: int) -> bool:
-        return abs(passages - self.passages) <= DRIFT * self.passages
+    def fits(self, passages: int, has_siblings: bool) -> bool:
+        return has_siblings == self.has_siblings and abs(passages - self.passages) <= DRIFT * self.passages
 
     def spread(self, vector: NDArray[np.float32]) -> tuple[float, float]:
         """The mean and the standard deviation of the sample's cosines. `Sample.spread` would load the kernels."""
@@ -65,10 +65,10 @@ def count_in(facets: dict[str, Any], name: str) -> int:
 
 
 def frequency_facets(terms: Sequence[str], cached: bool = True) -> str:
-    """Counts of passages: in all, and with each term. Unlike Lucene's own, they leave out deleted ones."""
+    """Counts of passages: in all, with siblings, with each term. Unlike Lucene's own, they leave out deleted ones."""
     parser = f"{{!term f=terms cache={str(cached).lower()}}}"
     counts = {f"t{at}": _counting(parser + encoding.term_token(term)) for at, term in enumerate(terms)}
-    return facet_json(counts | {"passages": _counting(PASSAGES)})
+    return facet_json(counts | {"passages": _counting(PASSAGES), "siblings": _counting(WITH_SIBLINGS)})
 
 
 def frequencies_in(reply: dict[str, Any], terms: Sequence[str]) -> list[int]:

@@ -24,7 +24,8 @@ from bothways.semantic.codes import quantize
 
 NEAR = 32  # above any IDF
 SPARE = 30  # keyword nominations past `depth`, because Solr rounds lengths and so orders near ties otherwise
-BEAM = 400  # the least number of passages that a search of the graph keeps in hand
+SMALL_SHARD = 5000  # passages; a larger shard's own IDF is near enough to nominate by, which saves Solr a phase
+BEAM = 256  # the least number of passages that a search of the graph keeps in hand
 MOST_PASSAGES_PER_DOCUMENT = 8  # that the first vector search allows for
 MOST_ROUNDS = 8
 COLLAPSE = "{!collapse field=_root_}"
@@ -34,6 +35,7 @@ class Nominations(msgspec.Struct):
     groups: list[list[Row]]  # for each candidate, some of its passages
     frequencies: list[int]
     passages: int
+    has_siblings: bool
     complete: bool  # these are all that match
 
 
@@ -51,8 +53,9 @@ class Nominator:
         elif self._grouped:
             wanted = math.ceil(wanted * min(max(self._summary.passages_per_document, 1), MOST_PASSAGES_PER_DOCUMENT))
         seen: dict[str, str] = {}  # the shard of each document that the vector search has found
+        skipped: list[str] | None = None
         for _ in range(MOST_ROUNDS):
-            reply = self._client.read(self._params(weights, own_scoring, wanted, known, list(seen)))
+            reply = self._client.read(self._params(weights, own_scoring, wanted, known, skipped))
             rows, expanded, near = reply["response"]["docs"], reply.get("expanded") or {}, Counter[str]()
             for row in rows:
                 group = [row, *expanded.get(str(row.get("owner")), {}).get("docs", ())]
@@ -60,22 +63,27 @@ class Nominator:
                 if row["score"] >= NEAR:
                     near[row.get("shard", "")] += int(row["score"] // NEAR)
                     seen[root_of(row["id"])] = row.get("shard", "")
-            full = [shard for shard, passages in near.items() if passages >= wanted]
-            found = Counter(seen.values())
-            # A few long documents may have taken all of a shard's places. Then look again, past them.
-            if known is not None or all(2 * found[shard] * self._shards >= request.depth for shard in full):
+            is_full = max(near.values(), default=-1) >= wanted
+            is_trapped = skipped is None and self._is_trapped(near, wanted)
+            if known is not None or not (is_trapped or self._is_starved(near, wanted, Counter(seen.values()))):
                 break
-            if not self._grouped or len(seen) == near.total():
-                break
+            skipped = list(seen) if self._grouped else []
             wanted = min(2 * wanted, MOST_PASSAGES_PER_DOCUMENT * self._share(request.depth))
-        complete = len(rows) == reply["response"]["numFound"] and (
-            not full if known is None else len(known) < request.depth
-        )
-        frequencies, passages = (
-            corpus.frequencies_in(reply, list(weights)),
-            corpus.count_in(reply["facets"], "passages"),
-        )
-        return Nominations(list(groups.values()), frequencies, passages, complete)
+        is_cut = is_full if known is None else len(known) >= request.depth
+        complete = len(rows) == reply["response"]["numFound"] and not is_cut
+        passages, siblings = (corpus.count_in(reply["facets"], name) for name in ("passages", "siblings"))
+        frequencies = corpus.frequencies_in(reply, list(weights))
+        return Nominations(list(groups.values()), frequencies, passages, siblings > 0, complete)
+
+    def _is_starved(self, near: Counter[str], wanted: int, documents: Counter[str]) -> bool:
+        """Whether a few long documents have taken all of a shard's places."""
+        enough = self._request.depth / self._shards / 2
+        return self._grouped and any(count >= wanted and documents[shard] < enough for shard, count in near.items())
+
+    def _is_trapped(self, near: Counter[str], wanted: int) -> bool:
+        """Whether a walk of the graph ended early, among duplicates. Given a filter, Lucene notices, and scans."""
+        has_more = self._request.where is None and self._summary.passages > 2 * wanted * self._shards
+        return has_more and min(near.values(), default=wanted) < wanted
 
     def _share(self, count: int) -> int:
         """How many of the best `count` one shard may have. Hashing spreads documents, but not one's passages."""
@@ -85,7 +93,12 @@ class Nominator:
         return min(count, math.ceil(mean + 4 * math.sqrt(mean * (1 - 1 / self._shards))) + 4)
 
     def _params(
-        self, weights: Mapping[str, float], own_scoring: bool, wanted: int, known: list[str] | None, seen: list[str]
+        self,
+        weights: Mapping[str, float],
+        own_scoring: bool,
+        wanted: int,
+        known: list[str] | None,
+        skipped: list[str] | None,
     ) -> Params:
         request, tokens = self._request, list(map(encoding.term_token, weights))
         params, filters = self._filtered()
@@ -97,24 +110,25 @@ class Nominator:
                 columns += [f"s{at}:{self._peak(params, token)}" for at, token in enumerate(tokens)]
         if request.vector is not None:
             cosine = self._cosine(params, request.vector, "vector")
-            arms.append(self._semantic_query(params, filters, wanted, known, seen))
+            arms.append(self._semantic_query(params, filters, wanted, known, skipped))
             columns.append(f"cosine:{cosine}")
             if self._summary.centre.any():
                 columns.append(f"typical:{self._cosine(params, self._summary.centre, 'centre')}")
-            if self._grouped:
+            if self._grouped and self._summary.has_siblings:
                 params |= {"expand": "true", "expand.field": "owner", "expand.rows": 1, "expand.q": WITH_SIBLINGS}
-                params |= {"expand.fq": WITH_SIBLINGS, "expand.sort": f"{cosine} desc,id asc"}
+                params |= {"expand.fq": WITH_SIBLINGS, "expand.sort": f"{cosine} desc"}
         by_keyword = request.depth + request.depth // 8 + SPARE if tokens else 0
-        query = params.boolean(should=arms)
-        return Params(
-            params
-            | {"q": query, "sort": "score desc,order asc,id asc", "fl": ",".join(columns)}
-            | {"rows": wanted * self._shards + by_keyword, "shards.rows": wanted + self._share(by_keyword)}
-            | {"json.facet": corpus.frequency_facets(list(weights))}
-            # Replicas build their graphs apart, so the same query has to meet the same ones.
-            | {"shards.preference": "replica.base:stable:hash:affinity"}
-            | {"affinity": encoding.digest(f"{tokens}{params.get('vector')}".encode(), 4)}
-        )
+        params["q"], params["fl"] = params.boolean(should=arms), ",".join(columns)
+        params["rows"], params["shards.rows"] = wanted * self._shards + by_keyword, wanted + self._share(by_keyword)
+        params["json.facet"] = corpus.frequency_facets(list(weights))
+        if request.vector is None:  # any sort but by score alone would repeat the vector search
+            params["sort"] = "score desc,order asc"
+        if tokens and not own_scoring and self._summary.passages < SMALL_SHARD * self._shards:
+            params["distrib.statsCache"] = "true"
+        # Replicas build their graphs apart, so the same query has to meet the same ones.
+        params["shards.preference"] = "replica.base:stable:hash:affinity"
+        params["affinity"] = encoding.digest(f"{tokens}{params.get('vector')}".encode(), 4)
+        return params
 
     def _filtered(self) -> tuple[Params, list[str]]:
         params, where = Params(), self._request.where
@@ -146,14 +160,14 @@ class Nominator:
         return f"linear(vectorSimilarity({encoding.vector_field(len(vector))},${name}),1,0)"
 
     def _semantic_query(
-        self, params: Params, filters: list[str], wanted: int, known: list[str] | None, seen: list[str]
+        self, params: Params, filters: list[str], wanted: int, known: list[str] | None, skipped: list[str] | None
     ) -> str:
         assert self._request.vector is not None
         if known is not None:
             near = any_of("id", known)
         else:
-            if seen:
-                filters = [*filters, params.boolean(filter=[PASSAGES], must_not=[any_of("_root_", seen)])]
+            if skipped is not None:
+                filters = [*filters, params.boolean(filter=[PASSAGES], must_not=[any_of("_root_", skipped)])]
             field, before = encoding.vector_field(len(self._request.vector)), map(params.ref, filters)
             options = f"topK={wanted} efSearchScaleFactor={max(BEAM / wanted, 1):.3f}"
             near = f"{{!knn f={field} {options} {''.join(f'preFilter={ref} ' for ref in before)}v=$vector}}"
@@ -166,6 +180,6 @@ class Nominator:
         params, _ = self._filtered()
         cosine = self._cosine(params, self._request.vector, "vector")
         query = params.boolean(filter=[PASSAGES], must=[f"{{!func}}{cosine}"])
-        asked = {"q": query, "sort": "score desc,order asc,id asc", "fl": "id,score", "rows": self._request.depth}
+        asked = {"q": query, "sort": "score desc,order asc", "fl": "id,score", "rows": self._request.depth}
         reply: dict[str, Any] = self._client.read(params | asked)
         return [row["id"] for row in reply["response"]["docs"]]

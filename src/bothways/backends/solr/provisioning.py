@@ -5,6 +5,7 @@ import io
 import time
 import zipfile
 from importlib import resources
+from typing import Any
 
 import msgspec
 
@@ -45,8 +46,12 @@ def create_collection(client: Client, settings: Settings) -> None:
     address, (config, archive) = client.address, _configset()
     nodes = len(client.admin("collections", action="CLUSTERSTATUS")["cluster"]["live_nodes"])
     replicas = address.replicas or min(nodes, 2)
-    shape = {"numShards": address.shards or max(nodes // replicas, 1), "replicationFactor": replicas}
-    named = {"collection.configName": config, "property.bothways.k1": settings.k1, "property.bothways.b": settings.b}
+    shape: dict[str, Any] = {"numShards": address.shards or max(nodes // replicas, 1), "replicationFactor": replicas}
+    named: dict[str, Any] = {
+        "collection.configName": config,
+        "property.bothways.k1": settings.k1,
+        "property.bothways.b": settings.b,
+    }
     for attempt in range(1, ATTEMPTS + 1):
         try:
             # Uploading over a configset would reload every collection that uses it.

@@ -90,7 +90,7 @@ class SolrView:
             bounded = msgspec.structs.replace(request, depth=min(request.depth, 2 * summary.passages + 100))
             found = Nominator(self._client, bounded, summary, self._seen.shards).nominate(weights, own_scoring)
             frequencies = found.frequencies if frequencies is None else frequencies
-            if not summary.fits(found.passages) and not has_new_summary:
+            if not summary.fits(found.passages, found.has_siblings) and not has_new_summary:
                 summary = self._memory.summary = Summary(self._client)
                 has_new_summary = True
             elif query and not is_corrected and (corrected := query.corrected(frequencies, self)) is not query:
@@ -103,9 +103,6 @@ class SolrView:
 
     def completions(self, prefix: str, limit: int) -> list[str]:
         return corpus.completions(self._client, prefix, limit)
-
-    def centre(self) -> NDArray[np.float32]:
-        return self._memory.fresh_summary().centre
 
     def hits(self, handles: Sequence[str]) -> list[Hit]:
         rows = self._rows({*handles, *map(blocks.root_of, handles)}, "head,body")
