@@ -23,6 +23,7 @@ from bothways.ranking.coefficients import names
 QUERIES, FOREIGN_QUERIES, TINY_INDEXES, RARE_WORDS = 300, 20, 30, 30
 OTHER_ENCODERS_WEIGHT, OWN_VECTORS_WEIGHT, MADE_UP_WEIGHT = 0.5, 0.15, 0.3
 START = {"keyword.relative_bm25": 5, "keyword.coverage": 5, "semantic.relative_cosine": 5, "semantic.lift": 5}
+START["balance.unreadable"] = 3  # it stays so in a fit that has no text in another script
 WEAK = 1e-3  # the pull towards START: only enough to keep the steps finite
 
 

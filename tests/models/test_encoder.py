@@ -97,7 +97,8 @@ def test_no_network_on_first_use_is_one_clear_error(tmp_path, no_network):
 
 def test_a_cached_model_needs_no_network_and_no_torch(no_network):
     Index().warm(rerank=True)
-    code = "import sys, bothways; bothways.Index().warm(rerank=True); print({'huggingface_hub', 'torch'} & set(sys.modules))"
+    code = "import sys, bothways; bothways.Index().warm(rerank=True)\n"
+    code += "print({'huggingface_hub', 'torch'} & set(sys.modules))"
     assert python(code, **no_network).stdout == "set()\n"
 
 

@@ -19,7 +19,7 @@ from bothways.ranking.evidence import Evidence, Feature, Gate
 KEYWORD_FEATURES = (Feature.RELATIVE_BM25, Feature.COVERAGE)
 SEMANTIC_FEATURES = (Feature.RELATIVE_COSINE, Feature.LIFT, Feature.TYPICALITY)
 EITHER_FEATURES = (Feature.CODE,)
-BALANCE_GATES = tuple(gate for gate in Gate if gate is not Gate.BASELINE)
+BALANCE_GATES = tuple(Gate)
 
 
 class Adaptive:

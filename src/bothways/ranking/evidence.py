@@ -26,6 +26,7 @@ class Gate(IntEnum):
     LIKENESS = 5  # of the corpus's passages to each other: high where the encoder cannot read them
     BREVITY = 6  # the best coverage over the number of terms: high for a name that some passage has
     BASELINE = 7  # the encoder's cosine for unrelated texts
+    UNREADABLE = 8  # 1 if the encoder cannot read the query's script
 
 
 class Evidence(Struct, gc=False):

@@ -10,7 +10,7 @@ from bothways.ranking.evidence import Feature, Gate
 
 FEATURES, GATES = len(Feature), len(Gate)
 RELATIVE_BM25, COVERAGE, RELATIVE_COSINE, LIFT, TYPICALITY, CODE, COSINE = map(int, Feature)
-CONSTANT, TOP_LIFT, TOP_COSINE_Z, TOP_BM25_Z, IDF_MASS, LIKENESS, BREVITY, BASELINE = map(int, Gate)
+CONSTANT, TOP_LIFT, TOP_COSINE_Z, TOP_BM25_Z, IDF_MASS, LIKENESS, BREVITY, BASELINE, _ = map(int, Gate)
 
 
 PRIOR_PASSAGES = 10  # in a small corpus statistics mean little, so they are shrunk towards priors of this weight

@@ -10,7 +10,7 @@ from bothways.ranking.codes import code_evidence
 from bothways.ranking.evidence import Evidence, Feature, Gate
 
 
-def observe(candidates: Candidates, baseline: float | None) -> Evidence:
+def observe(candidates: Candidates, baseline: float | None, is_unreadable: bool) -> Evidence:
     """`baseline` is None for a caller's own vectors, and is then estimated from the corpus."""
     if arm := candidates.keyword:
         found = features.of_keywords(arm.scores, arm.peaks, arm.masses, arm.frequencies, arm.query.typed, arm.passages)
@@ -24,4 +24,6 @@ def observe(candidates: Candidates, baseline: float | None) -> Evidence:
         features.add_semantic(
             evidence.features, evidence.gates, other.scores, other.typicality, corpus, other.passages, baseline
         )
+    if is_unreadable:
+        evidence.gates[Gate.UNREADABLE] = 1
     return evidence

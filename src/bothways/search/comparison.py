@@ -66,7 +66,7 @@ def compare(searcher: "Searcher", view: View, text: str, options: Options) -> Co
     alone = replace(options, mode="hybrid", fusion="adaptive", weights=EVEN, rerank=False, where=None)
     by_words, both = searcher.query(view, text, replace(alone, mode="keyword")), searcher.query(view, text, alone)
     keyword, semantic = options.weights
-    fused = Query(both.text, both.keyword if keyword else None, both.vector if semantic else None)
+    fused = replace(both, keyword=both.keyword if keyword else None, vector=both.vector if semantic else None)
     return Comparison(
         both.text,
         searcher.page(view, by_words, alone),

@@ -91,7 +91,7 @@ def explain(searcher: "Searcher", view: View, query: Query, id: str, options: Op
                 missing.append(term)
     if hit is None:
         blank = Hit(id, "", {}, "", 0, (0, 0), keyword_score=0.0 if arm else None)
-        hit = searcher.fused(view, alone, options).hits(0, 1)[0] if len(alone.keys) else blank
+        hit = searcher.fused(view, query, alone, options).hits(0, 1)[0] if len(alone.keys) else blank
         hit.keyword_rank = hit.semantic_rank = None
     return Explanation(
         *(id, rank, hit.score if rank else None, hit.keyword_score, hit.semantic_score),

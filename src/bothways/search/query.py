@@ -13,3 +13,4 @@ class Query(Struct, gc=False):
     text: str
     keyword: KeywordQuery | None
     vector: NDArray[np.float32] | None
+    is_unreadable: bool = False  # to the encoder

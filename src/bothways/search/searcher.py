@@ -12,6 +12,7 @@ from bothways.errors import InputError
 from bothways.hit import Hit
 from bothways.models.embedder import Embedder
 from bothways.models.encoder import Encoder
+from bothways.models.readability import cannot_read
 from bothways.ranking.boosting import boosted
 from bothways.ranking.candidates import Candidates, Floats
 from bothways.ranking.codes import in_tiers
@@ -72,10 +73,11 @@ class Searcher:
             vector = self.embedder.queries([text])[0]
             vector = vector if self.embedder.is_ours or vector.any() else None
         words = self.parse(text, options.fuzzy) if keyword else None
-        if words and semantic and self.embedder and isinstance(encoder := self.embedder.encoder, Encoder):
-            # A real word is no typing error, and the other arm understands it.
-            words.correctable = [word for word in words.correctable if word.has_digit or not encoder.knows(word.joined)]
-        return Query(text, words, vector)
+        if not (words and semantic and self.embedder and isinstance(encoder := self.embedder.encoder, Encoder)):
+            return Query(text, words, vector)
+        # A real word is no typing error, and the other arm understands it.
+        words.correctable = [word for word in words.correctable if word.has_digit or not encoder.knows(word.joined)]
+        return Query(text, words, vector, is_unreadable=not text.isascii() and cannot_read(encoder, text))
 
     def page(self, view: View, query: Query, options: Options) -> list[Hit]:
         hits: list[Hit] = []
@@ -103,7 +105,7 @@ class Searcher:
             candidates = view.candidates(self.request(query, options, depth))
             if not len(candidates.keys):
                 return
-            pool = self.fused(view, candidates, options)
+            pool = self.fused(view, query, candidates, options)
             if listed is not None:
                 pool.keep(~np.isin(candidates.keys[pool.order], listed))
             if options.min_relevance and len(pool.order):
@@ -132,8 +134,9 @@ class Searcher:
             query.keyword, query.vector, options.filter, depth, by_passage, exact, self._settings.k1, self._settings.b
         )
 
-    def fused(self, view: View, candidates: Candidates, options: Options) -> Pool:
-        fitted, fusion, evidence = self.fitted(view), options.fusion, observe(candidates, self.baseline)
+    def fused(self, view: View, query: Query, candidates: Candidates, options: Options) -> Pool:
+        fitted, fusion = self.fitted(view), options.fusion
+        evidence = observe(candidates, self.baseline, query.is_unreadable)
         arm = candidates.keyword or candidates.semantic
         if fusion == "adaptive" and candidates.keyword and candidates.semantic:
             scores = fitted.adaptive(evidence, options.weights)
