@@ -124,6 +124,14 @@ def test_long_documents_do_not_starve_the_others(locations):
         assert index.get("book").text == book
 
 
+def test_the_default_shape_finds_a_document_by_its_nearest_passage(pair, locations):
+    copy(pair[0].location, url := locations().partition("?")[0])
+    with Index(url, encoder=encode) as remote:
+        for query in QUERIES[:4]:
+            ours, theirs = (index.search(query, mode="semantic") for index in (pair[0], remote))
+            assert [hit.score for hit in theirs] == pytest.approx([hit.score for hit in ours], abs=0.01)
+
+
 def test_nothing_becomes_syntax(locations):
     def analyzer(text):
         return text.split("|")

@@ -19,7 +19,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from bothways import Index, InputError, StorageError
-from bothways.backends import is_url
+from bothways.backends import is_url, without_credentials
 from bothways.backends.solr.address import parse_address
 from bothways.backends.solr.client import Client
 
@@ -114,7 +114,7 @@ def test_a_mistyped_url_is_refused_and_never_a_folder(form, refusing, tmp_path, 
     for location in [*urls, *map(Path, urls)] if form.startswith("http:") else urls:
         with pytest.raises(InputError, match="URL") as caught:
             Index(location, encoder=None)
-        assert PASSWORD not in str(caught.value)
+        assert PASSWORD not in f"{caught.value} {without_credentials(str(location))}"
     assert not list(tmp_path.iterdir())
 
 
