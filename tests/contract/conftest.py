@@ -16,9 +16,7 @@ NAMES = "abcdefghijklmnopqrstuvwxyz"
 
 
 def pytest_configure(config):
-    config.addinivalue_line(
-        "markers", "local_only(reason): a promise that is weaker on Solr, or that needs no back end"
-    )
+    config.addinivalue_line("markers", "local_only(reason): a test that the back end has no part in")
 
 
 def pytest_generate_tests(metafunc):

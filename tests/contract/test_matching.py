@@ -42,7 +42,6 @@ def test_fuzzy_corrects_only_words_that_no_live_passage_has(words):
     assert ids(index, "PSLX35") == "c"
 
 
-@pytest.mark.local_only("Solr keeps a deleted document's terms until it merges")
 def test_fuzzy_forgets_deleted_words(words):
     index = words("migraine relief", "migrane typo")
     index.delete("b")

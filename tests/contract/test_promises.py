@@ -9,11 +9,7 @@ from contract.support import FUSIONS, MODES, QUERY, BagOfWords, hybrid, ids, nam
 
 from bothways import RRF
 
-EXACT_BM25 = pytest.mark.local_only("Solr rounds lengths, and counts deleted text until it merges")
-TIES = pytest.mark.local_only("Solr does not keep the order in which documents were added")
 
-
-@EXACT_BM25
 def test_1_bm25_follows_its_formula(new_index):
     index = new_index(encoder=None, analyzer=lambda text: re.findall("[a-z]+", text))
     index.add(["moss moss stone", "fern stone", "reed"])
@@ -23,7 +19,6 @@ def test_1_bm25_follows_its_formula(new_index):
     assert index.search("moss moss")[0].keyword_score == pytest.approx(2 * expected, rel=1e-5)
 
 
-@EXACT_BM25
 def test_1_deleted_text_leaves_the_statistics(words, reopen):
     index = words("plum jam", "pear tart cream", "plum " * 50, "plum wine")
     index.delete(["c", "d"])
@@ -137,7 +132,6 @@ def test_5_a_document_votes_once_with_its_best_passage(long_and_short, mode):
             assert getattr(hit, score) == pytest.approx(best, abs=0.01)
 
 
-@TIES
 @pytest.mark.parametrize("fusion", FUSIONS)
 @pytest.mark.parametrize("mode", MODES)
 def test_6_ties_keep_the_order_added(both, mode, fusion):

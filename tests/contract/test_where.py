@@ -111,7 +111,6 @@ def test_pages_of_documents_join_up(index):
     assert [d for offset in (0, 4) for d in index.documents(limit=4, offset=offset)] == index.documents()
 
 
-@pytest.mark.local_only("Solr does not keep the order in which documents were added")
 def test_documents_come_in_the_order_added(words):
     index = words("elm", "fir", "yew")
     index.add([{"id": "a", "text": "oak"}])

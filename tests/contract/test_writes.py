@@ -148,7 +148,6 @@ def test_bad_documents_change_nothing(words):
     assert index.documents() == [Document("a", "", "elm", {})]
 
 
-@pytest.mark.local_only("Solr has no transactions, so a long write is not atomic there")
 def test_a_long_write_is_all_or_nothing(words):
     def documents():
         yield from ({"id": name, "text": "fir"} for name in ["a", *range(3000)])

@@ -22,6 +22,7 @@ from bothways import Index, InputError, StorageError
 from bothways.backends import is_url, without_credentials
 from bothways.backends.solr.address import parse_address
 from bothways.backends.solr.client import Client
+from bothways.cli import main
 
 PASSWORD = "hunter2-secret"
 TOKEN = base64.b64encode(f"ann:{PASSWORD}".encode()).decode()
@@ -160,6 +161,13 @@ def test_credentials_never_show(serve, refusing, status, caplog):
     assert "127.0.0.1" in str(caught.value)
     assert PASSWORD not in shown
     assert TOKEN not in shown
+
+
+def test_the_commands_show_no_credentials(refusing, tmp_path, capsys):
+    url = f"http://ann:{PASSWORD}@{refusing}/solr/notes"
+    for command in (["search", "q", url, "."], ["search", "q", url[1:]], ["index", str(tmp_path), url], ["info", url]):
+        assert main(command) == 2
+        assert PASSWORD not in capsys.readouterr().err
 
 
 def test_tls_is_verified(serve, tls):

@@ -69,6 +69,18 @@ def test_races_lose_no_write_and_leak_no_text(solr_location):
             index.count()
 
 
+def test_a_search_whose_hit_is_deleted_under_it_runs_again(solr_location):
+    with Index(solr_location(), encoder=None) as index:
+        index.add([{"id": "a", "text": "word word"}, {"id": "b", "text": "word"}])
+        view = index._backend.view()
+        hits = view.hits
+        view.hits = lambda handles: (index.delete("a"), hits(handles))[1]
+        options = Options()
+        assert [
+            hit.id for hit in index._searcher.page(view, index._searcher.query(view, "word", options), options)
+        ] == ["b"]
+
+
 def test_what_solr_acknowledges_and_drops_is_sent_again(solr_location, monkeypatch):
     monkeypatch.setattr(delivery, "REQUEST_ROWS", 2)
     monkeypatch.setattr(writing, "HELD_BYTES", 1)

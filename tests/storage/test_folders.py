@@ -162,7 +162,7 @@ def test_a_newer_format_is_refused_by_name(tmp_path):
 
 def test_an_index_of_format_1_still_opens_and_takes_writes(tmp_path):
     """The folder is the workload's first 14 writes. A change that fails this needs a new format version."""
-    folder, model = shutil.copytree(Path(__file__).with_name("format_1"), tmp_path / "old"), Model()
+    folder, model = shutil.copytree(Path(__file__).parents[1] / "formats" / "1-workload", tmp_path / "old"), Model()
     for number in range(14):
         write(number)(model)
     assert_holds_one_of(folder, model)

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bothways.backends import is_url
 from bothways.cli.output import counted, note, progress_bar
 from bothways.errors import BothwaysError, InputError
 
@@ -29,10 +30,6 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
 def columns_of(arguments: argparse.Namespace) -> dict[str, str]:
     names = (f"{column}_column" for column in COLUMNS)
     return {name: getattr(arguments, name) for name in names if getattr(arguments, name) is not None}
-
-
-def is_url(location: str) -> bool:
-    return location.lower().startswith(("http://", "https://"))
 
 
 def existing_paths(names: Sequence[str]) -> list[Path]:

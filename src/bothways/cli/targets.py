@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bothways.backends import is_url, without_credentials
 from bothways.cli.output import note
 from bothways.cli.settings import add_setting_arguments, settings_of
-from bothways.cli.syncing import add_file_arguments, columns_of, existing_paths, filling, is_url, sync
+from bothways.cli.syncing import add_file_arguments, columns_of, existing_paths, filling, sync
 from bothways.errors import DamagedIndexError, InputError, SettingsError
 
 if TYPE_CHECKING:
@@ -24,10 +25,11 @@ def add_target_arguments(parser: argparse.ArgumentParser) -> None:
 
 def open_target(arguments: argparse.Namespace, *, writable: bool = False) -> "Index":
     indexes = [target for target in arguments.targets if is_index(target)]
+    shown = without_credentials(indexes[0]) if indexes else ""
     if indexes and len(arguments.targets) > 1:
-        raise InputError(f"{indexes[0]} is an index, so it must be the only target. To add files: bothways index")
+        raise InputError(f"{shown} is an index, so it must be the only target. To add files: bothways index")
     if indexes and (columns := columns_of(arguments)):
-        raise InputError(f"--{min(columns).replace('_', '-')} applies to files, and {indexes[0]} is an index")
+        raise InputError(f"--{min(columns).replace('_', '-')} applies to files, and {shown} is an index")
     if indexes:
         from bothways import Index
 
@@ -37,7 +39,7 @@ def open_target(arguments: argparse.Namespace, *, writable: bool = False) -> "In
 
 
 def is_index(target: str) -> bool:
-    if is_url(target):
+    if is_url(target) and not os.path.exists(target):
         return True
     from bothways.backends.local.folder import holds_index
 

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from bothways import limits
+from bothways.backends import StaleViewError
 from bothways.backends.protocol import Request, View
 from bothways.documents import with_header
 from bothways.errors import InputError
@@ -32,6 +33,8 @@ from bothways.settings import Settings
 from bothways.text.analysis import AnyAnalyzer
 from bothways.text.highlights import highlights
 from bothways.text.query import QueryParser
+
+STALE_RETRIES = 20  # without snapshots, a hit can change between its ranking and its fetching
 
 
 class Searcher:
@@ -80,6 +83,14 @@ class Searcher:
         return Query(text, words, vector, is_unreadable=not text.isascii() and cannot_read(encoder, text))
 
     def page(self, view: View, query: Query, options: Options) -> list[Hit]:
+        for _ in range(STALE_RETRIES):
+            try:
+                return self._page(view, query, options)
+            except StaleViewError:
+                continue
+        return self._page(view, query, options)
+
+    def _page(self, view: View, query: Query, options: Options) -> list[Hit]:
         hits: list[Hit] = []
         skip = options.offset
         for pool in self.pools(view, query, options) if options.k else ():

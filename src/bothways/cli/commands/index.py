@@ -2,6 +2,7 @@
 
 import argparse
 
+from bothways.backends import without_credentials
 from bothways.cli.output import add_json_argument, counted, print_json
 from bothways.cli.settings import add_setting_arguments, settings_of
 from bothways.cli.syncing import add_file_arguments, existing_paths, filling, sync
@@ -25,6 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
     if not arguments.index:
         raise InputError("INDEX is empty. Name a folder for the index")
     if misplaced := next(filter(is_index, arguments.sources), None):
+        misplaced = without_credentials(misplaced)
         raise InputError(f"{misplaced} is not files to read. The index comes first: bothways index INDEX SOURCE...")
     paths = existing_paths(arguments.sources)
     with filling(arguments.index, settings_of(arguments)) as index:
