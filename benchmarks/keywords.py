@@ -62,7 +62,8 @@ def run(quick):
         for at, (words, bound) in enumerate(BOUNDS.items())
     ]
     targets.append(Target("Build, tantivy over ours", builds["tantivy"] / builds["bothways"], 1))
-    method = "Median time from a query's text to ten hits with theirs. All three stem and leave out stop words. bm25s stores nothing."
+    method = "Median time from a query's text to ten hits with theirs. All three stem and leave out stop words. "
+    method += "bm25s stores nothing, returns only row numbers, and is fed by its streaming tokenizer."
     columns = ("Engine", *[f"{words} words, µs" for words in BOUNDS], "Build, s")
     return [
         Table(

@@ -21,8 +21,8 @@ from bothways import Encoder
 
 METHOD = (
     "As above. The corpus is the 100,000 real passages and nine perturbed copies of each: a copy ends in words of a "
-    "random other passage, and its vector is mixed with that passage's and with noise. Resident memory is that of a new "
-    "process after the timed queries, mapped files included. The build's peak includes its input, 1.9 GB."
+    "random other passage, and its vector is mixed with that passage's and with noise. Resident memory is that of a "
+    "new process after the timed queries, mapped files included. The build's peak includes its input, 1.9 GB."
 )
 
 

@@ -84,7 +84,8 @@ def _encoders(index_of, names):
     columns = ("", *[cell for short in ("MiniLM", "E5", "Multilingual") for cell in (short, "over its better arm")])
     worst = min(gaps, key=gaps.get)
     target = Target(f"The most that hybrid trails its better arm ({worst})", -gaps[worst], 0.01, at_most=True)
-    method = "Hybrid nDCG@10 with all-MiniLM-L6-v2, e5-small-v2 and paraphrase-multilingual-MiniLM-L12-v2; `language` is not set."
+    method = "Hybrid nDCG@10 with all-MiniLM-L6-v2, e5-small-v2 and paraphrase-multilingual-MiniLM-L12-v2. "
+    method += "`language` is not set."
     return Table("Three encoders", method, columns, [(name, *cells) for name, cells in rows.items()], [target])
 
 

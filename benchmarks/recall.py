@@ -43,7 +43,8 @@ def run(quick):
             rows.append(
                 (name, len(vectors), f"{percent}%", f"{truth.recall(dense):.4f}", f"{truth.recall(dense, 0):.4f}", time)
             )
-    method = "Against exact search in float32. With ties, a cosine within 0.001 of the tenth best counts: about int8's rounding."
+    method = "Against exact search in float32. "
+    method += "With ties, a cosine within 0.001 of the tenth best counts: about int8's rounding."
     columns = ("Vectors", "Passages", "Filter passes", "Recall@10 with ties", "Strict", "p50, ms")
     return [
         Table(
