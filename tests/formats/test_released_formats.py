@@ -13,7 +13,7 @@ KEPT = sorted(Path(__file__).parent.glob("*-examples"))
 
 def assert_whole(index, expected):
     assert [[d.id, d.title, d.text, d.metadata] for d in index.documents()] == expected
-    assert index.search("Lucene", mode="keyword")[0].title.endswith("Lucene")
+    assert index.search("Lucene", mode="keyword")[0].id == "lucene"
     assert index.search("a pounding pain at my temple", mode="semantic")[0].id == "migraine"
     assert [hit.id for hit in index.search("headache", where={"year": 2026})] == ["migraine"]
     assert len(index.vectors("boiler")) > 1
