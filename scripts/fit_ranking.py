@@ -19,9 +19,12 @@ from bothways import Index, Rerank, analyze
 from bothways.evaluation import fitting
 from bothways.ranking import blending, coefficients, relevance
 from bothways.ranking.coefficients import names
+from bothways.ranking.evidence import Gate
 
 QUERIES, FOREIGN_QUERIES, TINY_INDEXES, RARE_WORDS = 300, 20, 30, 30
-OTHER_ENCODERS_WEIGHT, OWN_VECTORS_WEIGHT, MADE_UP_WEIGHT = 0.5, 0.15, 0.3
+OTHER_ENCODERS_WEIGHT, OWN_VECTORS_WEIGHT, TINY_WEIGHT, RARE_WORDS_WEIGHT = 0.25, 0.15, 0.035, 0.075
+# The loss cares for the mean. Leaning towards the semantic arm keeps the mean, and shrinks the worst losses.
+LEAN = -0.45
 START = {"keyword.relative_bm25": 5, "keyword.coverage": 5, "semantic.relative_cosine": 5, "semantic.lift": 5}
 START["balance.unreadable"] = 3  # it stays so in a fit that has no text in another script
 WEAK = 1e-3  # the pull towards START: only enough to keep the steps finite
@@ -48,14 +51,18 @@ def observe(name, encoder):
         fitting.example(index, text, {}, vector)
         for text, vector in judged.foreign_queries(name, encoder, FOREIGN_QUERIES)
     ]
-    made_up = [_tiny(index, model, text, grades[id]) for id, text in judged.some_queries(name, TINY_INDEXES).items()]
-    for at, (word, holders) in enumerate(_rare_words(name, model)):
-        made_up.append(_tiny(index, model, word, holders) if at % 2 else fitting.example(index, word, holders))
+    tiny = [_tiny(index, model, text, grades[id]) for id, text in judged.some_queries(name, TINY_INDEXES).items()]
+    words = _rare_words(name, model)
+    tiny += [_tiny(index, model, word, holders) for word, holders in words[1::2]]
+    rare = [fitting.example(index, word, holders) for word, holders in words[::2]]
     model.save()
     index._searcher.baseline = None  # as for a caller's own vectors
     unknown = [fitting.example(index, text, grades[id]) for id, text in list(queries.items())[::3]]
-    fusion = own + weighted(unknown, weight * OWN_VECTORS_WEIGHT) + weighted(made_up, weight * MADE_UP_WEIGHT)
-    return fusion, own, weighted(foreign, weight)
+    for example in filter(None, unknown):
+        example.evidence.gates[Gate.UNREADABLE] = 0
+    fusion = own + weighted(unknown, weight * OWN_VECTORS_WEIGHT) + weighted(tiny, weight * TINY_WEIGHT)
+    rare = weighted(rare, weight * RARE_WORDS_WEIGHT)
+    return fusion + rare, own + rare, weighted(foreign, weight)
 
 
 def _rare_words(name, encoder):
@@ -123,9 +130,7 @@ def observe_reranking(name, tuning):
         hits, grades = index.search(text, Rerank.depth), judged.collection(name).judgements[id]
         columns = np.array([(hit.score, logits[hit.id], max(grades.get(hit.id, 0), 0)) for hit in hits])
         if columns[:, 2].any():
-            lists.append(
-                (columns, blending.share_inputs(fitting.example(index, text, {}).evidence, columns[:, 1].max()))
-            )
+            lists.append((columns, blending.share_inputs([f"{hit.title} {hit.text}" for hit in hits])))
     reranker.save()
     return [(*entry, (0.5 if judged.family(name) == "xquad" else 1) / len(lists)) for entry in lists]
 
@@ -135,7 +140,7 @@ def fit_blend(lists):
     model = fitting.mixture(columns[:, :, 1:2], columns[:, :, :1], columns[:, :, :0], gates, 0)
     targets = columns[:, :, 2] / columns[:, :, 2].sum(axis=1, keepdims=True)
     values = fitting.minimize(model, targets, weights, np.array([0.7, 1.0] + [0.0] * gates.shape[1]), 10 * WEAK)
-    return dict(zip([*reversed(blending.SCALES), *blending.SHARE], values.tolist(), strict=True))
+    return dict(zip([*blending.SCALES, *blending.SHARE], values.tolist(), strict=True))
 
 
 def main():
@@ -145,6 +150,8 @@ def main():
         kept = [found for (name, _), found in observed.items() if judged.family(name) != left_out]
         fusion, own, foreign = ([example for found in kept for example in found[part]] for part in range(3))
         fits[left_out] = fitting.fit(fusion, START, WEAK) | fit_relevance(own, foreign)
+        fits[left_out]["balance.constant"] += LEAN
+    coefficients.SHIPPED.update(fits[None])  # an index accepts only the names that ship
     reranked = {name: observe_reranking(name, fits[judged.family(name)]) for name in judged.MAIN}
     for left_out, fitted in fits.items():
         fitted |= fit_blend(

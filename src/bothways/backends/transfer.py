@@ -65,7 +65,7 @@ class _Mover:
         return True
 
     def _some(self, first: Batch, files: dict[str, str]) -> Iterator[Batch]:
-        size, begun = 0, set()
+        size, begun = 0, set[str]()
         for batch in chain([first], self._batches):
             for number, record in enumerate(batch.records):
                 if size >= PASSAGES_PER_WRITE and not begun:

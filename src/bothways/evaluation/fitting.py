@@ -69,10 +69,16 @@ def fit(
         features[at, : len(rows)], padding[at, : len(rows)] = example.evidence.features[rows], 0
         targets[at, : len(rows)] = example.grades[rows] / example.grades[rows].sum()
     gates = np.array([example.evidence.gates[list(BALANCE_GATES)] for example, _ in lists])
-    columns = [features[:, :, list(members)] for members in (KEYWORD_FEATURES, SEMANTIC_FEATURES, EITHER_FEATURES)]
+    keyword, semantic, either = [
+        features[:, :, list(members)] for members in (KEYWORD_FEATURES, SEMANTIC_FEATURES, EITHER_FEATURES)
+    ]
 
     values = minimize(
-        mixture(*columns, gates, padding), targets, np.array([example.weight for example, _ in lists]), start, strength
+        mixture(keyword, semantic, either, gates, padding),
+        targets,
+        np.array([example.weight for example, _ in lists]),
+        start,
+        strength,
     )
     return dict(zip(NAMES, values.tolist(), strict=True))
 

@@ -8,7 +8,7 @@ from typing import Any
 from bothways.documents import to_id
 from bothways.errors import InputError
 from bothways.evaluation.files import File, at, cells, json_objects, lines, whole_json
-from bothways.search.searcher import checked_query
+from bothways.search.options import checked_query
 
 ID_NAMES = ("_id", "id", "qid", "query_id", "query-id")
 TEXT_NAMES = ("text", "query", "question")

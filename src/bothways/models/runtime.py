@@ -75,7 +75,7 @@ class Model:
         if self._torch:
             return self._torch.run([text])[0]
         if isinstance(text, tuple):
-            return self._network(self.tokenizer.encode(*map(self._clipped, text)))
+            return self._network(self.tokenizer.encode(self._clipped(text[0]), self._clipped(text[1])))
         text = text.lower() if self.card.lowercase else text
         tokens = self.tokenizer.encode(text)
         if len(tokens) <= self.card.window:

@@ -23,10 +23,9 @@ class Gate(IntEnum):
     TOP_COSINE_Z = 2
     TOP_BM25_Z = 3
     IDF_MASS = 4
-    LIKENESS = 5  # of the corpus's passages to each other: high where the encoder cannot read them
-    BREVITY = 6  # the best coverage over the number of terms: high for a name that some passage has
-    BASELINE = 7  # the encoder's cosine for unrelated texts
-    UNREADABLE = 8  # 1 if the encoder cannot read the query's script
+    BREVITY = 5  # the best coverage over the number of terms: high for a name that some passage has
+    BASELINE = 6  # the encoder's cosine for unrelated texts
+    UNREADABLE = 7  # 1 if the encoder cannot read the query's script
 
 
 class Evidence(Struct, gc=False):

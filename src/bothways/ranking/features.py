@@ -10,7 +10,7 @@ from bothways.ranking.evidence import Feature, Gate
 
 FEATURES, GATES = len(Feature), len(Gate)
 RELATIVE_BM25, COVERAGE, RELATIVE_COSINE, LIFT, TYPICALITY, CODE, COSINE = map(int, Feature)
-CONSTANT, TOP_LIFT, TOP_COSINE_Z, TOP_BM25_Z, IDF_MASS, LIKENESS, BREVITY, BASELINE, _ = map(int, Gate)
+CONSTANT, TOP_LIFT, TOP_COSINE_Z, TOP_BM25_Z, IDF_MASS, BREVITY, BASELINE, _ = map(int, Gate)
 
 
 PRIOR_PASSAGES = 10  # in a small corpus statistics mean little, so they are shrunk towards priors of this weight
@@ -79,4 +79,4 @@ def add_semantic(
         # In a small corpus, a passage is a large part of the mean vector itself.
         features[candidate, TYPICALITY] = (typicality[candidate] - likeness) / scale * trust * trust
     gates[TOP_LIFT], gates[TOP_COSINE_Z] = (top - mean) / headroom, min((top - mean) / deviation, 15.0) / 5
-    gates[CONSTANT], gates[BASELINE], gates[LIKENESS] = 1, baseline, (likeness - baseline) / scale
+    gates[CONSTANT], gates[BASELINE] = 1, baseline

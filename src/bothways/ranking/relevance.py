@@ -11,7 +11,10 @@ from bothways.ranking.evidence import Evidence, Feature, Gate
 
 # What it reads, by the arms that were run.
 INPUTS = {
-    "hybrid": ((Feature.COSINE, Feature.LIFT, Feature.COVERAGE), (Gate.CONSTANT, Gate.BASELINE, Gate.IDF_MASS)),
+    "hybrid": (
+        (Feature.COSINE, Feature.LIFT, Feature.COVERAGE),
+        (Gate.CONSTANT, Gate.BASELINE, Gate.IDF_MASS, Gate.BREVITY),
+    ),
     "keyword": ((Feature.COVERAGE,), (Gate.CONSTANT, Gate.IDF_MASS)),
     "semantic": ((Feature.COSINE, Feature.LIFT), (Gate.CONSTANT, Gate.BASELINE)),
 }

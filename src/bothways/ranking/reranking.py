@@ -29,8 +29,9 @@ class Rerank:
             raise InputError(f"rerank takes True, a model's name, a function or Rerank(...), not {self.model!r:.80}")
 
     @property
-    def gives_logits(self) -> bool:
-        return isinstance(self.model, str | Path | CrossEncoder)
+    def has_default_model(self) -> bool:
+        model = CrossEncoder(self.model) if isinstance(self.model, str | Path) else self.model
+        return isinstance(model, CrossEncoder) and model.name == DEFAULT_CROSS_ENCODER
 
     def scores(self, query: str, texts: list[str], device: str) -> Floats:
         scorer = CrossEncoder(self.model, device=device) if isinstance(self.model, str | Path) else self.model

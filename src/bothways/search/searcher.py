@@ -14,6 +14,7 @@ from bothways.hit import Hit
 from bothways.models.embedder import Embedder
 from bothways.models.encoder import Encoder
 from bothways.models.readability import cannot_read
+from bothways.ranking.blending import evenly
 from bothways.ranking.boosting import boosted
 from bothways.ranking.candidates import Candidates, Floats
 from bothways.ranking.codes import in_tiers
@@ -181,6 +182,9 @@ class Searcher:
         if options.rerank.blend:
             evidence, fused = pool.evidence, pool.scores[: len(best)]
             is_adaptive = options.fusion == "adaptive" and evidence.arms == "hybrid"
-            scores = self.fitted(view).blend(evidence, fused, scores, is_adaptive, options.rerank.gives_logits)
+            if options.rerank.has_default_model:
+                scores = self.fitted(view).blend(texts, fused, scores, is_adaptive)
+            else:
+                scores = evenly(fused, scores)
             scores = in_tiers(scores, None if evidence.tiers is None else evidence.tiers[pool.order[: len(best)]])
         return above_the_rest(scores, pool.scores[len(best) :])
