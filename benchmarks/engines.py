@@ -4,9 +4,13 @@
 their limit, so they nominate only `k` from each arm; the others nominate DEPTH.
 """
 
+import os
+
 import numpy as np
 
 import bothways
+
+os.environ.setdefault("LANCEDB_LOG", "error")  # or it logs two warnings for each query
 
 DEPTH = 100
 WIDTHS = (16, 32, 48, 64, 100, 140, 200, 280, 400, 560, 800, 1100, 1600)

@@ -14,7 +14,7 @@ from benchmarks.harness import Table, Target
 from bothways import Rerank
 from scripts import fit_ranking
 
-MIN_RELEVANCE = 0.5
+MIN_RELEVANCE = 0.4
 WAYS = {"keyword": {"mode": "keyword"}, "semantic": {"mode": "semantic"}, "**adaptive**": {}}
 FIXED = {fusion: {"fusion": fusion} for fusion in ("zscore", "minmax", "rrf")}
 

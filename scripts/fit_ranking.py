@@ -24,7 +24,7 @@ from bothways.ranking.evidence import Gate
 QUERIES, FOREIGN_QUERIES, TINY_INDEXES, RARE_WORDS = 300, 20, 30, 30
 OTHER_ENCODERS_WEIGHT, OWN_VECTORS_WEIGHT, TINY_WEIGHT, RARE_WORDS_WEIGHT = 0.25, 0.15, 0.035, 0.075
 # The loss cares for the mean. Leaning towards the semantic arm keeps the mean, and shrinks the worst losses.
-LEAN = -0.45
+LEAN = -0.3
 START = {"keyword.relative_bm25": 5, "keyword.coverage": 5, "semantic.relative_cosine": 5, "semantic.lift": 5}
 START["balance.unreadable"] = 3  # it stays so in a fit that has no text in another script
 WEAK = 1e-3  # the pull towards START: only enough to keep the steps finite

@@ -12,6 +12,7 @@ from huggingface_hub import hf_hub_download, snapshot_download
 
 from bothways import BothwaysWarning, CrossEncoder, Encoder, Index, ModelError, SettingsError, UnknownModelError
 from bothways.models.encoder import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
+from bothways.models.readability import cannot_read
 
 QUERY = "what do whales eat"
 TEXTS = ["Interest rates rose in March.", "Baleen giants of the sea feed on krill.", "The bus leaves at noon."]
@@ -115,6 +116,12 @@ def test_indexing_says_once_that_the_model_cannot_read_the_text(tmp_path):
     with pytest.warns(BothwaysWarning, match="multilingual"):
         Index(tmp_path / "index").add(CHINESE[0])
     Index(tmp_path / "index").add(CHINESE)  # a second warning would be an error here
+
+
+@pytest.mark.parametrize("text", [CHINESE[1], "किताब मेज़ पर रखी है", "Книга лежит на столе", "오늘 날씨가 좋다"])
+def test_only_the_multilingual_model_reads_other_scripts(text):
+    assert cannot_read(Encoder(), text)
+    assert not cannot_read(Encoder(MULTILINGUAL_ENCODER), text)
 
 
 def test_another_language_gets_a_multilingual_model():

@@ -77,8 +77,8 @@ def test_the_balance_follows_the_query(examples):
 
 
 def test_an_off_topic_query_can_return_nothing(examples):
-    assert examples.search("medieval jousting tournament etiquette", min_relevance=0.5) == []
-    (hit, *_) = examples.search("what causes a migraine", min_relevance=0.5)
+    assert examples.search("medieval jousting tournament etiquette", min_relevance=0.4) == []
+    (hit, *_) = examples.search("what causes a migraine", min_relevance=0.4)
     assert "igraine" in hit.title + hit.text
 
 

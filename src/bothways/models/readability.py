@@ -13,7 +13,7 @@ FOREIGN_SHARE, UNKNOWN_SHARE, SPELLED_OUT = 0.5, 0.1, 0.8
 def cannot_read(encoder: Encoder, text: str) -> bool:
     """True for text mostly in a script whose characters the model lacks, or knows only one by one."""
     words = _NOT_LATIN.findall(text)
-    letters = sum(map(len, words))
+    letters = len(_LETTER.findall("".join(words)))  # without marks, which some tokenizers drop
     if letters <= FOREIGN_SHARE * len(_LETTER.findall(text)):
         return False
     tokens = encoder.model.tokenizer.encode(" ".join(words), add_special_tokens=False).tokens

@@ -17,7 +17,8 @@ CHARACTERS_READ = 2000
 
 def share_inputs(texts: Sequence[str]) -> tuple[float, float]:
     words = [word for text in texts for word in text[:CHARACTERS_READ].split()]
-    return 1.0, sum(not word.rstrip(".,;:?!").isalpha() for word in words) / max(len(words), 1)
+    symbols = sum(not word.rstrip(".,;:?!").isalpha() for word in words) / max(len(words), 1)
+    return 1.0, (3 * symbols) ** 2  # squared, as prose has some numbers and brackets too
 
 
 class Blend:

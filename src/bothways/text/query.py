@@ -16,7 +16,7 @@ from bothways.text.spelling import near_spellings
 WORDS_IN_A_CODE = 4  # how many adjacent words may be one code typed with spaces
 CORRECTED_WORDS = 8  # for each query; more unknown words than that are not typing errors
 SPELLINGS, COMPLETIONS = 3, 10  # for each word
-CORRECTION_WEIGHT = 0.7
+SURELY_MISTYPED = 7  # letters; a shorter word may be near another by chance, so its corrections weigh less
 SHORTEST_COMPLETED = 4
 CACHED_PIECES, LONGEST_CACHED = 20_000, 16
 # 256GB, 1990s, 10-year, 3.14159, 2019-2020, 50000
@@ -98,7 +98,7 @@ def _respelled(word: Word, vocabulary: Vocabulary, analyzer: Analyzer) -> dict[s
     found = [(count, stem) for count, stem in zip(vocabulary.frequencies(stems), stems, strict=True) if count]
     found = sorted(found, reverse=True)[:SPELLINGS]
     total = sum(count for count, _ in found)
-    return {stem: CORRECTION_WEIGHT * count / total for count, stem in found}
+    return {stem: min(len(word.joined) / SURELY_MISTYPED, 1) * count / total for count, stem in found}
 
 
 class QueryParser:
