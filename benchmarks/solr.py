@@ -35,7 +35,7 @@ def run(quick: bool) -> list[Table]:
     if not os.environ.get(VARIABLE):
         print(f"Skipped: {VARIABLE} names no Solr cluster", file=sys.stderr)
         return []
-    return [speed(3000 if quick else 100_000, 30 if quick else 100), quality(["stackfaq"] if quick else COLLECTIONS)]
+    return [speed(3000 if quick else 100_000, 30 if quick else 60), quality(["stackfaq"] if quick else COLLECTIONS)]
 
 
 @contextmanager
